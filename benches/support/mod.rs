@@ -1,0 +1,41 @@
+//! Timing whole programs beside their peers.
+
+// Each benchmark uses its own subset.
+#![allow(dead_code)]
+
+use std::{process::{Command, Stdio}, time::Instant};
+
+pub fn hallsim() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_hallsim"))
+}
+
+/// What one run of a program cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    pub wall_seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_mb: f64,
+}
+
+/// Runs a program, which must succeed, under GNU `time`. Its output is discarded.
+pub fn cost(command: &Command) -> Cost {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let mut timed = Command::new("/usr/bin/time");
+    timed.args(["-f", "%U %S %M", "-o"]).arg(report.path());
+    timed.arg(command.get_program()).args(command.get_args());
+    if let Some(folder) = command.get_current_dir() {
+        timed.current_dir(folder);
+    }
+    let began = Instant::now();
+    let output = timed.stdout(Stdio::null()).output().expect("GNU time is installed");
+    let wall_seconds = began.elapsed().as_secs_f64();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let report = std::fs::read_to_string(report.path()).unwrap();
+    let figures: Vec<f64> = report.split_whitespace().map(|word| word.parse().unwrap()).collect();
+    Cost { wall_seconds, cpu_seconds: figures[0] + figures[1], peak_mb: figures[2] / 1024.0 }
+}
+
+/// The least disturbed of several runs.
+pub fn best_of(runs: usize, command: &Command) -> Cost {
+    (0..runs).map(|_| cost(command)).min_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds)).unwrap()
+}

@@ -1,0 +1,1 @@
+//! Whether a board will work: check and calibrate.

@@ -1,0 +1,4 @@
+//! Questions about a board, a scenario or a trace.
+
+pub mod design;
+pub mod traces;

@@ -1,0 +1,1 @@
+//! What traces say: compare, replay and wiring.

@@ -1,0 +1,1 @@
+//! The ATmega328P and ATmega2560.

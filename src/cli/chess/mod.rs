@@ -1,0 +1,12 @@
+//! The chess core alone.
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {}
+    }
+}

@@ -1,0 +1,12 @@
+//! A Linux program against the board.
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {}
+    }
+}

@@ -1,0 +1,12 @@
+//! Commands that use a serial port.
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {}
+    }
+}

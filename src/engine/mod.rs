@@ -1,0 +1,1 @@
+//! Serial bytes and time in; moves and LED commands out.

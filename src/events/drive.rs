@@ -1,0 +1,42 @@
+//! What a pin does to its wire.
+
+/// How a pin drives a wire, from the weakest to the strongest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Drive {
+    #[default]
+    Floating,
+    /// A chip's own pull-up, weaker than a resistor on the board.
+    WeakPullUp,
+    PullUp,
+    PullDown,
+    High,
+    Low,
+}
+
+impl Drive {
+    pub fn push_pull(high: bool) -> Self {
+        if high { Self::High } else { Self::Low }
+    }
+
+    pub fn open_drain(high: bool) -> Self {
+        if high { Self::Floating } else { Self::Low }
+    }
+
+    /// What the wire does when both are on it. In a fight, low wins: a CMOS output sinks harder than it sources.
+    pub fn with(self, other: Self) -> Self {
+        self.max(other)
+    }
+
+    pub fn fights(self, other: Self) -> bool {
+        matches!((self, other), (Self::High, Self::Low) | (Self::Low, Self::High))
+    }
+
+    /// The logic level, unless the wire floats.
+    pub fn level(self) -> Option<bool> {
+        match self {
+            Self::Floating => None,
+            Self::WeakPullUp | Self::PullUp | Self::High => Some(true),
+            Self::PullDown | Self::Low => Some(false),
+        }
+    }
+}

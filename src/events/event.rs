@@ -1,0 +1,71 @@
+//! What a run or a capture gives out.
+
+use super::{Colour, Finding};
+use crate::{chess::Square, units::Time};
+
+/// Something that happened. An event that takes time is given out at its end, and `at` is its start.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// When it began.
+    pub at: Time,
+    /// What it was.
+    pub kind: EventKind,
+}
+
+/// What an [`Event`] was.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// An I2C transfer.
+    I2c(I2cTransfer),
+    /// Bytes clocked out on SPI.
+    Spi { end: Time, data: Vec<u8> },
+    /// A Hall switch changed its output.
+    Sensor { square: Square, active: bool },
+    /// Bytes on the serial line.
+    Serial { from: Party, bytes: Vec<u8> },
+    /// A chain latched a frame.
+    Leds { chain: usize, colours: Vec<Colour> },
+    /// The engine recorded a move.
+    Move { uci: String },
+    /// The engine withdrew its last move, for a take-back or before an amended one.
+    Undo { uci: String },
+    /// The engine began a new game.
+    NewGame,
+    /// A contract was broken for the first time.
+    Finding(Box<Finding>),
+    /// The controller restarted.
+    Reset { cause: String },
+    /// A wire changed level, or began to float. Given out only while waveforms are drawn.
+    Edge { signal: usize, level: Option<bool> },
+}
+
+/// An end of the serial line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Party {
+    /// The firmware.
+    Board,
+    /// The engine, or whatever else talks to the firmware.
+    Host,
+}
+
+/// From a START or repeated START to the next, or to a STOP.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct I2cTransfer {
+    /// When it ended.
+    pub end: Time,
+    /// The 7-bit address.
+    pub address: u8,
+    /// Whether the target sent the data.
+    pub read: bool,
+    /// The bytes after the address.
+    pub data: Vec<u8>,
+    /// Whether the address was acknowledged.
+    pub ack: bool,
+    /// The index of a written byte that was refused.
+    pub nack_at: Option<usize>,
+    /// Whether a STOP ended it.
+    pub stop: bool,
+}

@@ -1,0 +1,1 @@
+//! embedded-hal handles on simulated time.

@@ -1,0 +1,1 @@
+//! Linux programs against the board's devices.

@@ -1,0 +1,7 @@
+//! Users' files: reading them, replacing them, and saying what is wrong with them.
+
+mod error;
+mod file;
+
+pub use error::{Error, Place, Source, nearest, printable, unknown};
+pub use file::{OutputFile, read_bytes, write_file};

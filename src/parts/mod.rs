@@ -1,0 +1,1 @@
+//! One file per chip: registers and pins, with no knowledge of chess.

@@ -1,0 +1,1 @@
+//! Fields, paths and lumped electrical models.

@@ -1,0 +1,1 @@
+//! Trace files, VCD and capture import.
