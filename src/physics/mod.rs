@@ -1,1 +1,7 @@
-//! Fields, paths and lumped electrical models.
+//! Fields and lumped electrical models.
+
+mod grade;
+mod magnet;
+
+pub use grade::Grade;
+pub use magnet::{Field, Magnet};
