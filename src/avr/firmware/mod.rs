@@ -1,0 +1,131 @@
+//! Firmware images, and what they say about their source.
+
+mod elf;
+mod hex;
+mod startup;
+
+use super::Chip;
+use crate::input::{self, Error};
+use std::{fmt, path::Path, sync::Arc};
+
+const LIMIT_MB: u64 = 32;
+const ERASED: u8 = 0xff;
+
+/// What a programmer would write to a chip. Cheap to clone.
+#[derive(Clone)]
+pub struct Firmware(Arc<Image>);
+
+#[derive(Default)]
+struct Image {
+    chip: Chip,
+    /// Up to the last byte that the file gives.
+    flash: Vec<u8>,
+    eeprom: Vec<u8>,
+    /// The file itself if it is an ELF, for its symbols and debugging information.
+    elf: Vec<u8>,
+}
+
+/// Where a firmware's variable is kept, lowest byte first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// In the data space.
+    pub address: u16,
+    /// In bytes.
+    pub size: usize,
+    pub signed: bool,
+}
+
+impl Firmware {
+    /// Reads an ELF or Intel HEX file that was built for `chip`.
+    pub fn load(path: &Path, chip: Chip) -> Result<Self, Error> {
+        Self::parse(&input::read_bytes(path, LIMIT_MB)?, path, chip)
+    }
+
+    /// As [`load`](Self::load), for a file already read. Errors call it `name`.
+    pub fn parse(bytes: &[u8], name: impl AsRef<Path>, chip: Chip) -> Result<Self, Error> {
+        let name = name.as_ref();
+        let image = if bytes.starts_with(b"\x7fELF") {
+            elf::read(bytes, name, chip)?
+        } else {
+            hex::read(bytes, name, chip)?
+        };
+        Ok(Self(Arc::new(image)))
+    }
+
+    /// Takes the bytes of flash as they are, as many as fit.
+    pub fn from_flash(bytes: impl Into<Vec<u8>>, chip: Chip) -> Self {
+        let mut flash = bytes.into();
+        flash.truncate(chip.layout().flash_bytes);
+        Self(Arc::new(Image { chip, flash, ..Image::default() }))
+    }
+
+    /// The chip that it was built for.
+    pub fn chip(&self) -> Chip {
+        self.0.chip
+    }
+
+    /// The bytes of flash, up to the last that the image gives.
+    pub fn flash(&self) -> &[u8] {
+        &self.0.flash
+    }
+
+    /// Names the code at a byte address in flash: `loop at sketch.ino:41`.
+    pub(crate) fn describe(&self, pc: u32) -> String {
+        format!("address {pc:#06x}")
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Result<Variable, Error> {
+        Err(Error::new(format!("the firmware has no variable `{name}`")))
+    }
+}
+
+impl PartialEq for Firmware {
+    fn eq(&self, other: &Self) -> bool {
+        self.chip() == other.chip() && self.flash() == other.flash() && self.0.eeprom == other.0.eeprom
+    }
+}
+
+impl fmt::Debug for Firmware {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes of firmware for the {}", self.flash().len(), self.chip())
+    }
+}
+
+/// The GNU tools give each memory its own range of addresses.
+const DATA_BASE: u64 = 0x80_0000;
+const EEPROM_BASE: u64 = 0x81_0000;
+const FUSE_BASE: u64 = 0x82_0000;
+
+impl Image {
+    /// Programs `bytes` into the memory that `address` belongs to.
+    fn program(&mut self, address: u64, bytes: &[u8]) -> Result<(), String> {
+        let layout = self.chip.layout();
+        let (name, memory, start, size) = match address {
+            _ if bytes.is_empty() => return Ok(()),
+            ..DATA_BASE => ("flash", &mut self.flash, address, layout.flash_bytes),
+            EEPROM_BASE..FUSE_BASE => {
+                ("EEPROM", &mut self.eeprom, address - EEPROM_BASE, layout.eeprom_bytes)
+            }
+            // RAM, fuses, lock bits and the signature.
+            DATA_BASE..0x86_0000 => return Ok(()),
+            _ => return Err(format!("it has data for address {address:#x}, which no AVR has")),
+        };
+        let (start, end) = (start as usize, start as usize + bytes.len());
+        if end > size {
+            return Err(format!("too big for the {}: it goes past the {size} bytes of {name}", self.chip));
+        }
+        memory.resize(memory.len().max(end), ERASED);
+        memory[start..end].copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+fn built_for_another_chip(name: &Path, built_for: &str, chip: Chip) -> Error {
+    let help = match built_for.trim_start_matches("the ").parse::<Chip>() {
+        Ok(other) => {
+            format!("build it for the {chip}, or write `mcu: {other}` under the board's `controller`")
+        }
+        Err(_) => format!("build it for the {chip}; only the atmega328p and the atmega2560 are modelled"),
+    };
+    Error::in_file(name, format!("built for {built_for}, but the board's controller is an {chip}")).help(help)
+}
