@@ -1,0 +1,220 @@
+//! The host's end of the reference firmware's serial protocol (`docs/protocol.md`).
+
+mod line;
+#[cfg(test)]
+mod tests;
+
+use crate::{chess::Square, events::Colour, units::Time};
+use line::{Line, Reader};
+
+/// A colour for each square, by [`Square::index`].
+pub type Frame = [Colour; 64];
+
+const DARK: Frame = [Colour::OFF; 64];
+/// How long a board may take to speak first, before it is asked.
+const BOOT: Time = Time::ms(250);
+/// How long an answer may take, beyond the time that the question spends on the wire.
+const ANSWER: Time = Time::ms(100);
+/// One byte at 9600 baud, the slowest that the firmware runs at.
+const SLOWEST_BYTE: Time = Time::us(1050);
+/// Lets the rest of a damaged line drain, so that its pieces do not each cause a retry.
+const AFTER_ERROR: Time = Time::ms(20);
+/// Enough unanswered tries to outlast an Arduino's bootloader.
+const TRIES_BEFORE_SILENT: u32 = 20;
+const WHILE_SILENT: Time = Time::secs(1);
+
+/// What the board said. Each comes once and in order, whatever the line lost or repeated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Message {
+    /// The controller started; [`Occupancy`](Self::Occupancy) follows.
+    Booted {
+        cause: String,
+    },
+    /// The whole board, a1 in bit 0. Changes since the last message may have been missed.
+    Occupancy(u64),
+    Changed {
+        square: Square,
+        occupied: bool,
+    },
+    /// The module's squares keep their last values until it is back; at boot they read empty.
+    ModuleLost {
+        module: String,
+        squares: u64,
+        why: String,
+    },
+    /// What changed meanwhile follows, in no meaningful order.
+    ModuleBack {
+        module: String,
+        squares: u64,
+    },
+    /// The sensor chatters, and its square keeps its last value until it is steady.
+    Suspect(Square),
+    Steady(Square),
+    /// Something to tell the user that needs no action from the host.
+    Notice(String),
+    /// The board has stopped answering. [`Occupancy`](Self::Occupancy) comes when it is back.
+    Silent,
+}
+
+/// A command that is sent until it is answered.
+#[derive(Clone, Debug)]
+enum Request {
+    State,
+    Show { frame: Box<Frame>, checksum: u16 },
+}
+
+/// Bytes in, [`Message`]s out; frames in, bytes out.
+///
+/// Call [`transmit`](Self::transmit) after [`receive`](Self::receive) or [`show`](Self::show), and at the
+/// [`deadline`](Self::deadline). Make a new link when a port is opened again.
+#[derive(Clone, Debug)]
+pub struct Link {
+    reader: Reader,
+    /// The number of the last report taken; `None` until the board has given its state.
+    latest: Option<u8>,
+    owes_ack: bool,
+    wanted: Frame,
+    shown: Option<Frame>,
+    request: Option<Request>,
+    retry_at: Time,
+    unanswered: u32,
+    /// The LEDs are known to be dark, from `ready` to the `board` that follows.
+    just_booted: bool,
+    lost: Vec<(String, u64)>,
+    suspects: Vec<Square>,
+}
+
+impl Link {
+    pub fn new(now: Time) -> Self {
+        Self {
+            reader: Reader::default(),
+            latest: None,
+            owes_ack: false,
+            wanted: DARK,
+            shown: None,
+            request: Some(Request::State),
+            retry_at: now + BOOT,
+            unanswered: 0,
+            just_booted: false,
+            lost: Vec::new(),
+            suspects: Vec::new(),
+        }
+    }
+
+    /// Takes bytes from the board, cut anywhere.
+    pub fn receive(&mut self, now: Time, bytes: &[u8]) -> Vec<Message> {
+        let mut messages = Vec::new();
+        for &byte in bytes {
+            if let Some(line) = self.reader.push(byte) {
+                self.unanswered = 0;
+                self.take(now, line, &mut messages);
+            }
+        }
+        messages
+    }
+
+    /// Sets what the LEDs should show. Only the newest frame is sent, and only if it differs.
+    pub fn show(&mut self, frame: &Frame) {
+        self.wanted = *frame;
+    }
+
+    /// When [`transmit`](Self::transmit) next has work of its own; [`Time::NEVER`] on an idle link.
+    pub fn deadline(&self) -> Time {
+        if self.request.is_some() { self.retry_at } else { Time::NEVER }
+    }
+
+    /// Appends the bytes to send now. Gives [`Message::Silent`] when the board has stopped answering.
+    pub fn transmit(&mut self, now: Time, out: &mut Vec<u8>) -> Option<Message> {
+        if let (true, Some(latest)) = (std::mem::take(&mut self.owes_ack), self.latest) {
+            line::write(&format!("ack {latest}"), out);
+        }
+        let due = match self.request {
+            Some(_) => now >= self.retry_at,
+            None => self.shown != Some(self.wanted),
+        };
+        if !due {
+            return None;
+        }
+        self.unanswered = self.unanswered.saturating_add(1);
+        let fell_silent = self.unanswered == TRIES_BEFORE_SILENT;
+        if fell_silent {
+            self.latest = None;
+        }
+        let start = out.len();
+        self.request = Some(if self.latest.is_some() {
+            self.shown = None;
+            let checksum = line::write(&line::show(&self.wanted), out);
+            Request::Show { frame: Box::new(self.wanted), checksum }
+        } else {
+            line::write("state", out);
+            Request::State
+        });
+        let patience = if self.unanswered < TRIES_BEFORE_SILENT { ANSWER } else { WHILE_SILENT };
+        self.retry_at = now + patience + SLOWEST_BYTE * (out.len() - start) as u64;
+        fell_silent.then_some(Message::Silent)
+    }
+
+    fn take(&mut self, now: Time, line: Line, messages: &mut Vec<Message>) {
+        let just_booted = std::mem::take(&mut self.just_booted);
+        match line {
+            Line::Ready { cause } => {
+                self.latest = None;
+                self.just_booted = true;
+                self.request = Some(Request::State);
+                self.retry_at = now + BOOT;
+                messages.push(Message::Booted { cause });
+            }
+            Line::Board { number, occupied, unsure } => {
+                self.latest = Some(number);
+                self.owes_ack = true;
+                self.request = None;
+                self.shown = just_booted.then_some(DARK);
+                self.forget_mended(unsure, messages);
+                messages.push(Message::Occupancy(occupied));
+            }
+            Line::Report { number, message } => {
+                self.owes_ack = true;
+                if self.latest == Some(number.wrapping_sub(1)) {
+                    self.latest = Some(number);
+                    messages.extend(message.filter(|message| self.is_news(message)));
+                }
+            }
+            Line::Ok { checksum: answered } => {
+                if let Some(Request::Show { frame, checksum }) = &self.request
+                    && *checksum == answered
+                {
+                    self.shown = Some(**frame);
+                    self.request = None;
+                }
+            }
+            Line::Error => self.retry_at = self.retry_at.min(now + AFTER_ERROR),
+            Line::Unknown => {}
+        }
+    }
+
+    /// The reports of faults that ended while the link was down are gone, but `board` shows their end.
+    fn forget_mended(&mut self, unsure: u64, messages: &mut Vec<Message>) {
+        let back = self.lost.extract_if(.., |(_, squares)| *squares & !unsure != 0);
+        messages.extend(back.map(|(module, squares)| Message::ModuleBack { module, squares }));
+        let steady = self.suspects.extract_if(.., |square| unsure >> square.index() & 1 == 0);
+        messages.extend(steady.map(Message::Steady));
+    }
+
+    /// Keeps track of the faults, because the board names each again after `board`.
+    fn is_news(&mut self, message: &Message) -> bool {
+        match message {
+            Message::ModuleLost { module, squares, .. } => {
+                if self.lost.iter().any(|(known, _)| known == module) {
+                    return false;
+                }
+                self.lost.push((module.clone(), *squares));
+            }
+            Message::Suspect(square) if self.suspects.contains(square) => return false,
+            Message::Suspect(square) => self.suspects.push(*square),
+            Message::ModuleBack { module, .. } => self.lost.retain(|(known, _)| known != module),
+            Message::Steady(square) => self.suspects.retain(|known| known != square),
+            _ => {}
+        }
+        true
+    }
+}
