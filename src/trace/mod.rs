@@ -1,1 +1,13 @@
 //! Trace files, VCD and capture import.
+
+mod header;
+mod reader;
+mod reorder;
+mod serial_lines;
+mod vcd_writer;
+mod writer;
+
+pub use header::Header;
+pub use reader::TraceReader;
+pub use vcd_writer::VcdWriter;
+pub use writer::TraceWriter;
