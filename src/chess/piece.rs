@@ -1,10 +1,35 @@
 //! Pieces and sides.
 
+use std::{fmt, ops::Not};
+
 /// A player.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     White,
     Black,
+}
+
+impl Side {
+    pub const ALL: [Self; 2] = [Self::White, Self::Black];
+
+    /// The rank, counted from 0, on which this side's king starts.
+    pub const fn home_rank(self) -> u8 {
+        self as u8 * 7
+    }
+}
+
+/// The opponent.
+impl Not for Side {
+    type Output = Self;
+    fn not(self) -> Self {
+        if self == Self::White { Self::Black } else { Self::White }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["White", "Black"][*self as usize])
+    }
 }
 
 /// What a piece is, whoever owns it.
@@ -20,6 +45,18 @@ pub enum Role {
 
 impl Role {
     pub const ALL: [Self; 6] = [Self::Pawn, Self::Knight, Self::Bishop, Self::Rook, Self::Queen, Self::King];
+    pub const PROMOTIONS: [Self; 4] = [Self::Queen, Self::Rook, Self::Bishop, Self::Knight];
+
+    /// The piece of this role that `side` owns.
+    pub const fn of(self, side: Side) -> Piece {
+        Piece { side, role: self }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["pawn", "knight", "bishop", "rook", "queen", "king"][*self as usize])
+    }
 }
 
 /// A chess piece.

@@ -36,6 +36,11 @@ impl Square {
     pub const fn rank(self) -> u8 {
         self.0 >> 3
     }
+
+    /// The square so many files to the right and ranks up, if it is on the board.
+    pub const fn offset(self, files: i8, ranks: i8) -> Option<Self> {
+        Self::new(self.file().wrapping_add_signed(files), self.rank().wrapping_add_signed(ranks))
+    }
 }
 
 impl FromStr for Square {
