@@ -1,7 +1,12 @@
-//! Fields and lumped electrical models.
+//! Fields, lumped electrical models, and the spread of real parts.
 
+mod bus;
 mod grade;
 mod magnet;
+mod rails;
+pub mod tolerances;
 
+pub use bus::{Bus, Edges};
 pub use grade::Grade;
 pub use magnet::{Field, Magnet};
+pub use rails::{Crossing, Rail, Rails, Supply, Watch};
