@@ -1,0 +1,103 @@
+//! The one-wire signal of WS2812 and SK6812 LEDs: a long pulse is a 1, and a long low ends a frame.
+
+use crate::{events::Colour, units::Time};
+
+/// One bit's pulse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pulse {
+    /// Its place in the frame.
+    pub index: usize,
+    pub high: Time,
+    /// The low time before it, or since the line was first seen.
+    pub gap: Time,
+    /// From the previous rising edge to its own.
+    pub period: Time,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Frame {
+    /// The first rising edge.
+    pub start: Time,
+    pub latched: Time,
+    /// How many bits were sent, kept or not.
+    pub bits: usize,
+    /// The whole bytes, up to the decoder's capacity.
+    pub bytes: Vec<u8>,
+    /// Whether the low before it was long enough to latch. If not, a capture may have begun in mid-frame.
+    pub from_reset: bool,
+}
+
+impl Frame {
+    /// Each whole LED's colour, for a part with three channels (G, R, B) or four (G, R, B, W).
+    pub fn colours(&self, channels: usize) -> impl Iterator<Item = Colour> {
+        self.bytes.chunks_exact(channels).map(|led| Colour {
+            green: led[0],
+            red: led[1],
+            blue: led[2],
+            white: led.get(3).copied().unwrap_or(0),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    threshold: Time,
+    latch: Time,
+    capacity: usize,
+    level: Option<bool>,
+    rose: Option<Time>,
+    fell: Time,
+    period: Time,
+    byte: u8,
+    frame: Frame,
+}
+
+impl Decoder {
+    /// Pulses from `threshold` up are ones, a low of `latch` ends a frame, and `capacity` bytes of it are kept.
+    pub fn new(threshold: Time, latch: Time, capacity: usize) -> Self {
+        let (fell, period, frame) = (Time::ZERO, Time::NEVER, Frame::default());
+        Self { threshold, latch, capacity, level: None, rose: None, fell, period, byte: 0, frame }
+    }
+
+    /// Takes a level, and gives the pulse that it ends. Call [`Decoder::advance`] first.
+    pub fn edge(&mut self, at: Time, level: bool) -> Option<Pulse> {
+        match (self.level.replace(level), level) {
+            (Some(false), true) => {
+                self.period = self.rose.replace(at).map_or(Time::NEVER, |before| at - before);
+                None
+            }
+            (None | Some(true), false) => {
+                let fell = std::mem::replace(&mut self.fell, at);
+                let rose = self.rose?;
+                let pulse =
+                    Pulse { index: self.frame.bits, high: at - rose, gap: rose - fell, period: self.period };
+                self.take(rose, pulse);
+                Some(pulse)
+            }
+            _ => None,
+        }
+    }
+
+    fn take(&mut self, rose: Time, pulse: Pulse) {
+        if pulse.index == 0 {
+            self.frame.start = rose;
+            self.frame.from_reset = pulse.gap >= self.latch;
+        }
+        self.byte = self.byte << 1 | u8::from(pulse.high >= self.threshold);
+        self.frame.bits += 1;
+        if self.frame.bits.is_multiple_of(8) && self.frame.bytes.len() < self.capacity {
+            self.frame.bytes.push(self.byte);
+        }
+    }
+
+    /// When the frame latches, if the line stays low.
+    pub fn deadline(&self) -> Option<Time> {
+        (self.frame.bits > 0 && self.level == Some(false)).then(|| self.fell + self.latch)
+    }
+
+    /// The frame, if it has latched by `now`.
+    pub fn advance(&mut self, now: Time) -> Option<Frame> {
+        let latched = self.deadline().filter(|&deadline| deadline <= now)?;
+        Some(Frame { latched, ..std::mem::take(&mut self.frame) })
+    }
+}
