@@ -1,1 +1,11 @@
-//! One file per chip: registers and pins, with no knowledge of chess.
+//! The chips on a board: registers and pins, with no knowledge of chess.
+
+mod expander;
+mod hall;
+mod led;
+mod tca9548a;
+
+pub use expander::{Expander, ExpanderPart, Meaning, Register};
+pub use hall::{HallOutput, HallPart, HallSwitch, Polarity, Spread};
+pub use led::{LedChain, LedEvent, LedPart, LedSignal, PulseTiming};
+pub use tca9548a::Multiplexer;

@@ -1,0 +1,204 @@
+//! I2C GPIO expanders: the table of parts, and what each must do.
+
+mod mcp23017;
+mod pca9555;
+mod pcf857x;
+mod pins;
+
+use crate::{
+    events::{Drive, Random},
+    units::{Current, Frequency, Voltage},
+};
+use pins::{Outputs, Pins};
+use std::{fmt, ops::RangeInclusive};
+
+const PARTS: &[ExpanderPart] = &[
+    mcp23017::MCP23017,
+    pcf857x::PCF8574,
+    pcf857x::PCF8574A,
+    pcf857x::PCF8575,
+    pca9555::PCA9555,
+    pca9555::TCA9555,
+    pca9555::TCA6408A,
+];
+
+/// What a datasheet says of an expander.
+#[derive(Clone, Debug)]
+pub struct ExpanderPart {
+    pub name: &'static str,
+    /// At most 16, in the order that a board file's `sensors` lists them.
+    pub pins: &'static [&'static str],
+    pub interrupts: &'static [&'static str],
+    pub addresses: RangeInclusive<u8>,
+    pub top_clock: Frequency,
+    pub min_supply: Voltage,
+    pub max_supply: Voltage,
+    pub current: Current,
+    /// The fraction of the supply from which an input is sure to read high.
+    pub logic_high: f64,
+    /// Whether a pin can be pulled up from inside, always or by a register.
+    pub pull_ups: bool,
+    /// A bit for each pin that can corrupt SDA if it changes while it is being read.
+    pub erratum_pins: u16,
+    new: fn(Pins) -> Box<dyn Expander>,
+}
+
+impl ExpanderPart {
+    /// In any letter case.
+    pub fn by_name(name: &str) -> Option<&'static Self> {
+        PARTS.iter().find(|part| name.eq_ignore_ascii_case(part.name))
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        PARTS.iter().map(|part| part.name).collect()
+    }
+
+    /// A chip with nothing on its pins, whose floating inputs read as `noise` says. To power it on with
+    /// something on them, call [`Expander::set_input`] and then [`Expander::reset`].
+    pub fn build(&self, noise: Random) -> Box<dyn Expander> {
+        let mut chip = (self.new)(Pins::new(noise));
+        chip.reset();
+        chip
+    }
+}
+
+impl PartialEq for ExpanderPart {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// A register as it stands, for people to look at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    pub name: &'static str,
+    /// `None` on a part without an address pointer.
+    pub address: Option<u8>,
+    pub value: u8,
+    /// The eight bits' names, from bit 0 up; empty for a bit that does nothing.
+    pub bits: &'static [&'static str],
+}
+
+/// What a data byte on the bus stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    /// The address of a register.
+    Pointer,
+    /// A register that holds what was written to it.
+    Register(&'static str),
+    /// Pins as they are now. Bit n shows pin `first_pin + n`, upside down if it is set in `inverted`.
+    /// The bits in `inputs` depend on the outside.
+    Pins { register: &'static str, first_pin: usize, inputs: u8, inverted: u8 },
+    /// What the pins from `first_pin` up did earlier, such as interrupt flags.
+    History { register: &'static str, first_pin: usize },
+    /// An address with no register.
+    Unmapped,
+}
+
+impl Meaning {
+    pub fn register(self) -> Option<&'static str> {
+        match self {
+            Self::Register(register) | Self::Pins { register, .. } | Self::History { register, .. } => {
+                Some(register)
+            }
+            Self::Pointer | Self::Unmapped => None,
+        }
+    }
+}
+
+/// An expander, seen from the bus and from its pins. Any `&mut` call may change its outputs and
+/// interrupt pins, so look at them after each.
+pub trait Expander: BoxClone + fmt::Debug + Send + Sync {
+    /// A START or repeated START came with this chip's address, which it always acknowledges.
+    fn start(&mut self);
+
+    /// Takes a byte, and says whether it is acknowledged.
+    fn write(&mut self, byte: u8) -> bool;
+
+    /// The byte to send, sampled before its first bit goes out.
+    fn begin_read(&mut self) -> u8;
+
+    /// The byte's last bit is out, and the read has its side effects. A byte cut short has none.
+    fn end_read(&mut self);
+
+    /// A repeated START or a STOP ended the transfer.
+    fn end(&mut self) {}
+
+    /// Power-on, or the RESET pin.
+    fn reset(&mut self);
+
+    /// What the chip does to one of [`ExpanderPart::interrupts`].
+    fn interrupt(&self, index: usize) -> Drive;
+
+    /// Every register, without a read's side effects.
+    fn registers(&self) -> Vec<Register>;
+
+    /// What the next byte read, or written, stands for.
+    fn next_byte(&self, read: bool) -> Meaning;
+
+    /// What the chip does to its pins.
+    fn outputs(&self) -> Outputs;
+
+    fn pins(&self) -> &Pins;
+
+    fn pins_mut(&mut self) -> &mut Pins;
+
+    /// For a chip that must notice a change as it happens.
+    fn inputs_changed(&mut self) {}
+
+    /// Says what everything but the chip does to a pin.
+    fn set_input(&mut self, pin: usize, drive: Drive) {
+        let outputs = self.outputs();
+        self.pins_mut().set(pin, drive, outputs);
+        self.inputs_changed();
+    }
+
+    /// What the chip itself does to a pin.
+    fn drive(&self, pin: usize) -> Drive {
+        self.outputs().drive(pin)
+    }
+
+    /// A bit for each pin that is high.
+    fn levels(&self) -> u16 {
+        self.pins().levels(self.outputs())
+    }
+
+    /// Between the two halves of a read: a bit for each pin in that byte that nothing drives.
+    fn floating(&self) -> u16 {
+        match self.next_byte(true) {
+            Meaning::Pins { first_pin, .. } => self.pins().floating(self.outputs()) & 0xff << first_pin,
+            _ => 0,
+        }
+    }
+
+    /// Lets a port's floating pins drift, as they do between one read and the next.
+    fn drift(&mut self, port: usize) {
+        let floating = self.pins().floating(self.outputs()) & 0xff << (8 * port);
+        if floating != 0 {
+            self.pins_mut().drift(floating);
+            self.inputs_changed();
+        }
+    }
+
+    /// One register, by its name in any letter case.
+    fn register(&self, name: &str) -> Option<Register> {
+        self.registers().into_iter().find(|register| name.eq_ignore_ascii_case(register.name))
+    }
+}
+
+/// Makes `Box<dyn Expander>` clonable; every `Clone` expander has it.
+pub trait BoxClone {
+    fn box_clone(&self) -> Box<dyn Expander>;
+}
+
+impl<T: Expander + Clone + 'static> BoxClone for T {
+    fn box_clone(&self) -> Box<dyn Expander> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn Expander> {
+    fn clone(&self) -> Self {
+        (**self).box_clone()
+    }
+}

@@ -1,0 +1,220 @@
+//! Hall switches: a table of parts, and one switch's thresholds and output.
+
+use crate::{
+    events::Drive,
+    units::{Current, Flux, Time, Voltage},
+};
+
+/// A datasheet's minimum, typical and maximum.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread<T> {
+    pub min: T,
+    pub typ: T,
+    pub max: T,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Polarity {
+    /// Operates on a positive field only: a south pole towards the marked face.
+    Unipolar,
+    Omnipolar,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HallOutput {
+    OpenDrain,
+    PushPull,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HallPart {
+    pub name: &'static str,
+    pub polarity: Polarity,
+    pub operate: Spread<Flux>,
+    pub release: Spread<Flux>,
+    pub output: HallOutput,
+    /// The period of a part that sleeps between samples and holds its output meanwhile.
+    pub sampling: Option<Spread<Time>>,
+    pub power_on: Time,
+    pub min_supply: Voltage,
+    pub max_supply: Voltage,
+    /// The typical mean supply current.
+    pub current: Current,
+    /// The thresholds and periods that were not checked against a datasheet; empty if all were.
+    pub unconfirmed: &'static str,
+}
+
+const fn mt(min: f64, typ: f64, max: f64) -> Spread<Flux> {
+    Spread { min: Flux::mt(min), typ: Flux::mt(typ), max: Flux::mt(max) }
+}
+
+const fn ms(min: u64, typ: u64, max: u64) -> Option<Spread<Time>> {
+    Some(Spread { min: Time::ms(min), typ: Time::ms(typ), max: Time::ms(max) })
+}
+
+const DRV5023FA: HallPart = HallPart {
+    name: "DRV5023FA",
+    polarity: Polarity::Unipolar,
+    operate: mt(1.8, 3.5, 6.8),
+    release: mt(0.5, 2.0, 4.2),
+    output: HallOutput::OpenDrain,
+    sampling: None,
+    power_on: Time::us(35),
+    min_supply: Voltage::volts(2.5),
+    max_supply: Voltage::volts(38.0),
+    current: Current::amps(2.7e-3),
+    unconfirmed: "the lowest operate point and the highest release point",
+};
+
+const DRV5032FA: HallPart = HallPart {
+    name: "DRV5032FA",
+    polarity: Polarity::Omnipolar,
+    operate: mt(1.5, 3.0, 4.8),
+    release: mt(0.5, 1.5, 3.0),
+    output: HallOutput::PushPull,
+    sampling: ms(27, 50, 75),
+    power_on: Time::us(100),
+    min_supply: Voltage::volts(1.65),
+    max_supply: Voltage::volts(5.5),
+    current: Current::amps(1.6e-6),
+    unconfirmed: "",
+};
+
+const PARTS: &[HallPart] = &[
+    DRV5023FA,
+    HallPart { name: "DRV5023AJ", operate: mt(3.0, 6.9, 12.0), release: mt(1.0, 3.2, 5.0), ..DRV5023FA },
+    HallPart { name: "DRV5023BI", operate: mt(6.0, 14.5, 24.0), release: mt(3.0, 6.0, 9.0), ..DRV5023FA },
+    DRV5032FA,
+    HallPart {
+        name: "DRV5032FB",
+        sampling: ms(108, 200, 300),
+        current: Current::amps(0.7e-6),
+        unconfirmed: "the spread of the sampling period",
+        ..DRV5032FA
+    },
+    HallPart { name: "DRV5032FC", output: HallOutput::OpenDrain, ..DRV5032FA },
+    HallPart {
+        name: "DRV5032DU",
+        polarity: Polarity::Unipolar,
+        operate: mt(1.2, 2.5, 3.9),
+        release: mt(0.9, 1.8, 3.5),
+        unconfirmed: "all thresholds but the highest operate point",
+        ..DRV5032FA
+    },
+    HallPart {
+        name: "DRV5032AJ",
+        operate: mt(4.0, 7.0, 9.5),
+        release: mt(3.0, 5.6, 7.5),
+        output: HallOutput::OpenDrain,
+        unconfirmed: "all thresholds but the highest operate point",
+        ..DRV5032FA
+    },
+    HallPart {
+        name: "DRV5032ZE",
+        operate: mt(33.0, 47.0, 63.0),
+        release: mt(30.0, 43.0, 58.0),
+        output: HallOutput::OpenDrain,
+        unconfirmed: "the typical thresholds",
+        ..DRV5032FA
+    },
+    HallPart {
+        name: "DRV5033FA",
+        polarity: Polarity::Omnipolar,
+        unconfirmed: "the lowest operate point and the release points",
+        ..DRV5023FA
+    },
+    HallPart {
+        name: "DRV5033AJ",
+        polarity: Polarity::Omnipolar,
+        operate: mt(3.0, 6.9, 12.0),
+        release: mt(1.0, 3.5, 5.0),
+        unconfirmed: "all thresholds",
+        ..DRV5023FA
+    },
+    // The datasheet gives no typical points: these are mid-range, and its typical hysteresis below that.
+    HallPart {
+        name: "A3144",
+        operate: mt(7.0, 21.0, 35.0),
+        release: mt(5.0, 15.5, 33.0),
+        min_supply: Voltage::volts(4.5),
+        max_supply: Voltage::volts(24.0),
+        current: Current::amps(4.4e-3),
+        unconfirmed: "the typical thresholds",
+        ..DRV5023FA
+    },
+    HallPart {
+        name: "US5881",
+        operate: mt(15.0, 25.0, 30.0),
+        release: mt(9.5, 20.0, 28.0),
+        min_supply: Voltage::volts(3.5),
+        max_supply: Voltage::volts(24.0),
+        current: Current::amps(2.5e-3),
+        unconfirmed: "all thresholds",
+        ..DRV5023FA
+    },
+    HallPart {
+        name: "AH1806",
+        operate: mt(1.5, 3.0, 4.5),
+        release: mt(1.0, 2.0, 4.0),
+        output: HallOutput::OpenDrain,
+        sampling: ms(75, 75, 125),
+        min_supply: Voltage::volts(2.5),
+        current: Current::amps(8e-6),
+        unconfirmed: "all thresholds and the sampling period",
+        ..DRV5032FA
+    },
+];
+
+impl HallPart {
+    /// In any letter case. A family's name, such as DRV5032, means its first variant.
+    pub fn by_name(name: &str) -> Option<&'static Self> {
+        PARTS.iter().find(|part| {
+            let family = part.name.trim_end_matches(char::is_alphabetic);
+            name.eq_ignore_ascii_case(part.name) || name.eq_ignore_ascii_case(family)
+        })
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        PARTS.iter().map(|part| part.name).collect()
+    }
+}
+
+/// One chip. Whoever owns it decides when it samples.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HallSwitch {
+    pub operate: Flux,
+    pub release: Flux,
+    polarity: Polarity,
+    output: HallOutput,
+    active: bool,
+}
+
+impl HallSwitch {
+    /// A released switch of that part, with thresholds of its own.
+    pub fn new(part: &HallPart, operate: Flux, release: Flux) -> Self {
+        Self { operate, release, polarity: part.polarity, output: part.output, active: false }
+    }
+
+    /// Takes the field normal to the package, and says whether the output changed.
+    pub fn sense(&mut self, field: Flux) -> bool {
+        let field = match self.polarity {
+            Polarity::Unipolar => field,
+            Polarity::Omnipolar => Flux::mt(field.as_mt().abs()),
+        };
+        let changed = if self.active { field < self.release } else { field >= self.operate };
+        self.active ^= changed;
+        changed
+    }
+
+    pub fn active(&self) -> bool {
+        self.active
+    }
+
+    /// Low while active.
+    pub fn drive(&self) -> Drive {
+        match self.output {
+            HallOutput::OpenDrain => Drive::open_drain(!self.active),
+            HallOutput::PushPull => Drive::push_pull(!self.active),
+        }
+    }
+}

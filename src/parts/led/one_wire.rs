@@ -1,0 +1,98 @@
+//! WS2812B and SK6812: each LED keeps the first bits that it sees, and shows them after a long low.
+
+use super::{LedPart, PulseTiming, strip::Strip};
+use crate::{units::Time, wire::ws2812};
+
+/// Twice any datasheet's typical 1. Longer pulses mean a wrong clock or an interrupt.
+const LONGEST_PULSE: Time = Time::ns(1600);
+/// No routine rests this long between bits, so it was meant as the end of a frame.
+const MEANT_AS_RESET: Time = Time::us(20);
+
+#[derive(Clone, Debug)]
+pub(super) struct OneWire {
+    part: &'static LedPart,
+    timing: PulseTiming,
+    decoder: ws2812::Decoder,
+    /// Whether the last frame stopped short of the chain's end.
+    fell_short: bool,
+    /// One finding a frame is enough, and spares formatting one for every bit.
+    complained: bool,
+}
+
+impl OneWire {
+    pub fn new(part: &'static LedPart, timing: PulseTiming, count: usize) -> Self {
+        let mut decoder = ws2812::Decoder::new(timing.threshold, timing.latch, count * part.channels);
+        decoder.edge(Time::ZERO, false);
+        Self { part, timing, decoder, fell_short: false, complained: false }
+    }
+
+    pub fn deadline(&self) -> Option<Time> {
+        self.decoder.deadline()
+    }
+
+    pub fn advance(&mut self, now: Time, strip: &mut Strip) {
+        let Some(frame) = self.decoder.advance(now) else { return };
+        for (index, colour) in frame.colours(self.part.channels).enumerate() {
+            strip.show(index, colour);
+        }
+        strip.announce(frame.latched);
+        let width = 8 * self.part.channels;
+        self.fell_short = frame.bits < width * strip.colours.len();
+        self.complained = false;
+        if self.fell_short && frame.bits % width != 0 {
+            let (led, bits, name) = (frame.bits / width, frame.bits % width, self.part.name);
+            strip.complain(
+                format!("stayed low in mid-frame, which latches the chain: LED {led} had {bits} of its {width} bits"),
+                format!(
+                    "send {width} bits to each {name}, with interrupts off so that no pause reaches {}",
+                    self.timing.latch
+                ),
+            );
+            self.fell_short = false;
+        }
+    }
+
+    pub fn edge(&mut self, at: Time, level: bool, strip: &mut Strip) {
+        self.advance(at, strip);
+        if let Some(pulse) = self.decoder.edge(at, level)
+            && !self.complained
+            && let Some((message, remedy)) = self.fault(pulse, strip.colours.len())
+        {
+            self.complained = true;
+            strip.complain(message, remedy);
+        }
+    }
+
+    fn fault(&self, pulse: ws2812::Pulse, count: usize) -> Option<(String, String)> {
+        let PulseTiming { longest_zero, shortest_one, shortest_period, latch, reset, .. } = self.timing;
+        let ws2812::Pulse { index, high, gap, period } = pulse;
+        let name = self.part.name;
+        let widths = || {
+            "hold a 0 high for about 300 ns and a 1 for about 800 ns, and check the CPU's clock".to_owned()
+        };
+        Some(if index == 0 && self.fell_short && gap < reset {
+            (
+                format!("stayed low for {gap:.1} in mid-frame, which latches the chain"),
+                format!("keep interrupts off during a frame, so that no pause reaches {latch}"),
+            )
+        } else if index > 0 && index >= 8 * self.part.channels * count && gap >= MEANT_AS_RESET {
+            (
+                format!(
+                    "stayed low for only {gap:.1} between frames, so the next ran off the end of the chain"
+                ),
+                format!("a {name} needs more than {reset} between frames"),
+            )
+        } else if high > longest_zero && high < shortest_one {
+            (format!("sent a pulse of {high:.0}, which one {name} reads as 0 and another as 1"), widths())
+        } else if high > LONGEST_PULSE {
+            (format!("sent a pulse of {high:.2}, too long for a bit; a {name} reads it as 1"), widths())
+        } else if index > 0 && period < shortest_period {
+            (
+                format!("sent bits {period:.0} apart, too fast for a {name} to pass them all on"),
+                "send a bit every 1.25 us".into(),
+            )
+        } else {
+            return None;
+        })
+    }
+}

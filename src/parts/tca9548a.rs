@@ -1,0 +1,37 @@
+//! The TCA9548A, which connects any of eight downstream I2C buses to the controller's.
+
+use crate::units::Frequency;
+use std::ops::RangeInclusive;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Multiplexer {
+    control: u8,
+    connected: u8,
+}
+
+impl Multiplexer {
+    /// NXP's PCA9548A behaves the same.
+    pub const NAMES: [&str; 2] = ["TCA9548A", "PCA9548A"];
+    pub const ADDRESSES: RangeInclusive<u8> = 0x70..=0x77;
+    pub const CHANNELS: u8 = 8;
+    pub const TOP_CLOCK: Frequency = Frequency::hertz(400e3);
+
+    /// Every byte is acknowledged, and the last one wins.
+    pub fn write(&mut self, byte: u8) {
+        self.control = byte;
+    }
+
+    /// The control register, which is all that a read returns.
+    pub fn read(&self) -> u8 {
+        self.control
+    }
+
+    /// The switches move only at a STOP, when the lines are high: a repeated START leaves them be.
+    pub fn stop(&mut self) {
+        self.connected = self.control;
+    }
+
+    pub fn connects(&self, channel: u8) -> bool {
+        self.connected >> channel & 1 != 0
+    }
+}
