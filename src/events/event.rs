@@ -33,6 +33,12 @@ pub enum EventKind {
     Undo { uci: String },
     /// The engine began a new game.
     NewGame,
+    /// The engine asks for a computer move.
+    WantsMove,
+    /// The engine tells a person something.
+    Notice { text: String },
+    /// A scenario's hands begin a move. `landed` is when its last piece will be down.
+    Hand { uci: String, habits: Vec<String>, landed: Time },
     /// A contract was broken for the first time.
     Finding(Box<Finding>),
     /// The controller restarted.

@@ -139,6 +139,8 @@ struct Keys<'a> {
     rgb: Option<Vec<[u8; 3]>>,
     white: Option<Vec<u8>>,
     uci: Option<String>,
+    habits: Option<Vec<String>>,
+    landed_ns: Option<u64>,
     finding: Option<String>,
     message: Option<String>,
     remedy: Option<String>,
@@ -149,7 +151,7 @@ struct Keys<'a> {
 }
 
 /// Each kind that we know, with its keys other than `kind` and `t_ns`.
-const KINDS: [(&str, &[&str]); 11] = [
+const KINDS: [(&str, &[&str]); 14] = [
     ("i2c", &["end_ns", "address", "read", "data", "ack", "nack_at", "stop"]),
     ("spi", &["end_ns", "data"]),
     ("sensor", &["square", "active"]),
@@ -158,6 +160,9 @@ const KINDS: [(&str, &[&str]); 11] = [
     ("move", &["uci"]),
     ("undo", &["uci"]),
     ("new_game", &[]),
+    ("wants_move", &[]),
+    ("notice", &["text"]),
+    ("hand", &["uci", "habits", "landed_ns"]),
     ("finding", &["finding", "message", "remedy", "source"]),
     ("reset", &["cause"]),
     ("pin", &["name", "level"]),
@@ -233,6 +238,13 @@ impl Keys<'_> {
             "move" => EventKind::Move { uci: required(self.uci, "uci")? },
             "undo" => EventKind::Undo { uci: required(self.uci, "uci")? },
             "new_game" => EventKind::NewGame,
+            "wants_move" => EventKind::WantsMove,
+            "notice" => EventKind::Notice { text: required(self.text, "text")? },
+            "hand" => EventKind::Hand {
+                uci: required(self.uci, "uci")?,
+                habits: self.habits.unwrap_or_default(),
+                landed: self.landed_ns.map_or(at, Time::ns),
+            },
             "reset" => EventKind::Reset { cause: self.cause.unwrap_or_default() },
             "finding" => {
                 let named = |kind: &&FindingKind| Some(kind.name()) == self.finding.as_deref();
@@ -277,6 +289,9 @@ mod tests {
             EventKind::Move { uci: "e2e4".into() },
             EventKind::Undo { uci: "e2e4".into() },
             EventKind::NewGame,
+            EventKind::WantsMove,
+            EventKind::Notice { text: "put the king back".into() },
+            EventKind::Hand { uci: "e2e4".into(), habits: vec!["slide".into()], landed: end },
             EventKind::Reset { cause: "watchdog".into() },
             EventKind::Edge { signal: 0, level: Some(true) },
         ];

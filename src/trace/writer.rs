@@ -178,6 +178,13 @@ impl Fields {
             EventKind::Move { uci } => self.add("kind", "move")?.add("uci", uci),
             EventKind::Undo { uci } => self.add("kind", "undo")?.add("uci", uci),
             EventKind::NewGame => self.add("kind", "new_game"),
+            EventKind::WantsMove => self.add("kind", "wants_move"),
+            EventKind::Notice { text } => self.add("kind", "notice")?.add("text", text),
+            EventKind::Hand { uci, habits, landed } => self
+                .add("kind", "hand")?
+                .add("uci", uci)?
+                .add("habits", habits)?
+                .add("landed_ns", landed.as_ns()),
             EventKind::Finding(finding) => self
                 .add("kind", "finding")?
                 .add("finding", finding.kind.name())?
