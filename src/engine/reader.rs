@@ -1,0 +1,125 @@
+//! The readings that are still possible, and which of them to show.
+
+use super::{
+    computer::Computer,
+    history::{History, shared},
+    patience,
+    reading::{Basis, Evidence, Reading},
+    sensors::Sensors,
+};
+use crate::{
+    chess::{Bitboard, Square},
+    units::Time,
+};
+use std::cmp::Reverse;
+
+/// How many readings are kept beside the one shown, and how far behind the best they may fall.
+const KEPT: usize = 32;
+const FARTHEST_BEHIND: i32 = 150;
+/// A lead smaller than this is no reason to prefer a reading.
+const DECISIVE: i32 = 2;
+/// The lead that a reading is given when shown: the players see it, and go on from it.
+const INCUMBENCY: i32 = 3;
+
+/// What the readings amount to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// There is nothing better than the game as shown.
+    Stands,
+    /// Another reading is to be shown then, unless the board changes first.
+    Due { at: Time, doubtful: bool },
+    /// A move ended on one of these squares, and nothing tells which.
+    Torn(Bitboard),
+}
+
+#[derive(Clone, Debug)]
+pub struct Reader {
+    shown: Reading,
+    /// The best first.
+    others: Vec<Reading>,
+}
+
+/// A reading that matches the board beats any that does not.
+fn rank(reading: &Reading, sensors: &Sensors) -> (bool, i32) {
+    (reading.wrong(sensors).is_empty(), reading.merit(sensors))
+}
+
+impl Reader {
+    pub fn new(history: History) -> Self {
+        Self { shown: Reading::new(history), others: Vec::new() }
+    }
+
+    pub fn shown(&self) -> &Reading {
+        &self.shown
+    }
+
+    /// Takes in the change of one square or, with none, looks at the whole board afresh.
+    pub fn update(&mut self, sensors: &Sensors, computer: &Computer, changed: Option<Square>) {
+        if let Some(square) = changed
+            && sensors.past(square).is_restless()
+        {
+            // What looked like a very quick capture was the start of a flicker.
+            let ends_there =
+                |reading: &Reading| reading.history.last().is_some_and(|(_, mv)| mv.to() == square);
+            self.others.retain(|reading| reading.basis != Basis::Brief || !ends_there(reading));
+        }
+        let wrong = sensors.differences(self.shown.position().occupied());
+        let evidence = Evidence { sensors, computer, changed, wrong };
+        let mut found = Vec::new();
+        for reading in std::iter::once(&mut self.shown).chain(&mut self.others) {
+            if let Some(square) = changed {
+                reading.notice(square, sensors);
+            }
+            reading.choose_again(&evidence);
+            reading.branch(&evidence, &mut found);
+        }
+        found.into_iter().for_each(|reading| self.admit(reading));
+        self.prune(sensors);
+    }
+
+    /// Of readings that end alike, only the best is worth keeping.
+    fn admit(&mut self, reading: Reading) {
+        if reading.history.ends_like(&self.shown.history) {
+            self.shown.score = self.shown.score.max(reading.score);
+            return;
+        }
+        match self.others.iter_mut().find(|other| other.history.ends_like(&reading.history)) {
+            Some(other) if other.score < reading.score => *other = reading,
+            Some(_) => {}
+            None => self.others.push(reading),
+        }
+    }
+
+    fn prune(&mut self, sensors: &Sensors) {
+        self.others.sort_by_cached_key(|reading| Reverse(rank(reading, sensors)));
+        self.others.truncate(KEPT);
+        let lowest = self.shown.merit(sensors) - FARTHEST_BEHIND;
+        self.others.retain(|reading| reading.merit(sensors) >= lowest);
+    }
+
+    pub fn verdict(&self, sensors: &Sensors, computer: &Computer) -> Verdict {
+        let Some((best, rest)) = self.others.split_first() else { return Verdict::Stands };
+        let (matches, merit) = rank(best, sensors);
+        let rivals = |reading: &Reading| rank(reading, sensors) > (matches, merit - DECISIVE);
+        if rivals(&self.shown) {
+            return Verdict::Stands;
+        }
+        let Some((at, doubtful)) = patience::due(best, sensors, computer) else { return Verdict::Stands };
+        let moves = best.history.moves();
+        let mut candidates = Bitboard::EMPTY;
+        for rival in rest.iter().take_while(|reading| rivals(reading)) {
+            let other = rival.history.moves();
+            let fork = shared(&moves, &other);
+            candidates |= [&moves, &other].iter().filter_map(|moves| Some(moves.get(fork)?.to())).collect();
+        }
+        if candidates.is_empty() { Verdict::Due { at, doubtful } } else { Verdict::Torn(candidates) }
+    }
+
+    /// Makes the best of the other readings the one shown.
+    pub fn show_best(&mut self, sensors: &Sensors) {
+        let highest = self.others.iter().map(|reading| reading.score).fold(self.shown.score, i32::max);
+        std::mem::swap(&mut self.shown, &mut self.others[0]);
+        self.shown.score = highest + INCUMBENCY;
+        self.prune(sensors);
+    }
+}
