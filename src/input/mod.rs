@@ -2,6 +2,7 @@
 
 mod error;
 mod file;
+pub mod yaml;
 
 pub use error::{Error, Place, Source, nearest, printable, unknown};
 pub use file::{OutputFile, read_bytes, write_file};
