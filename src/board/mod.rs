@@ -1,1 +1,148 @@
-//! A board's description.
+//! A board's description: which parts it has and how they are wired.
+
+mod buttons;
+mod chains;
+mod controller;
+mod electrics;
+mod layering;
+mod modules;
+mod sensing;
+mod wires;
+
+pub use buttons::{Button, Contact};
+pub use chains::{Chain, Feed, Lamp, Led};
+pub use controller::{AvrSetup, Controller, FirmwareSource, Program};
+pub use electrics::{Bus, Supply};
+pub use modules::{Module, Mux, Seat};
+pub use sensing::{Sensor, Stack};
+pub use wires::{Wire, WireId};
+
+use crate::{
+    chess::Square,
+    input::{Error, yaml::Node},
+    physics::{Grade, Magnet},
+};
+use std::path::Path;
+
+pub const KEYS: &[&str] = &[
+    "controller", "magnet", "stack", "sensor", "i2c", "supply", "module", "modules", "leds", "buttons", "pulls",
+];
+
+/// A board file, checked and with the default board's values filled in.
+#[derive(Clone, Debug)]
+pub struct Board {
+    /// Every key, the default's too. Everything below is read from it.
+    pub(crate) description: Node,
+    pub(crate) controller: Controller,
+    pub(crate) magnet: Magnet,
+    /// Absent when the file gives the remanence itself.
+    pub(crate) grade: Option<Grade>,
+    pub(crate) stack: Stack,
+    pub(crate) sensor: Sensor,
+    pub(crate) i2c: Bus,
+    pub(crate) supply: Supply,
+    pub(crate) modules: Vec<Module>,
+    pub(crate) chains: Vec<Chain>,
+    pub(crate) buttons: Vec<Button>,
+    /// The controller's wires, which are also a VCD's signals. A [`WireId`] is an index here.
+    pub(crate) wires: Vec<Wire>,
+}
+
+impl Default for Board {
+    /// Four MCP23017 modules and a WS2812B chain on an Uno that runs the reference firmware.
+    fn default() -> Self {
+        Self::resolve(layering::default_description()).expect("the default board is valid")
+    }
+}
+
+impl Board {
+    /// Reads a board file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::default().with_node(&Node::read(path.as_ref())?)
+    }
+
+    /// This board with the keys in `yaml` changed, such as `stack: { gap: 8 mm }`.
+    pub fn with(&self, yaml: &str) -> Result<Self, Error> {
+        self.with_node(&Node::from_text("board", yaml)?)
+    }
+
+    /// What a `--board` option means.
+    pub(crate) fn load_or_default(path: Option<&Path>) -> Result<Self, Error> {
+        path.map_or_else(|| Ok(Self::default()), Self::load)
+    }
+
+    pub(crate) fn with_node(&self, changes: &Node) -> Result<Self, Error> {
+        if let Some(steps) = changes.get("steps") {
+            return Err(steps.error("this is a scenario, where a board was expected"));
+        }
+        Self::resolve(layering::layered(&self.description, changes.keys(KEYS)?))
+    }
+
+    /// The description for a trace's header. Paths are left as the file spells them.
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        self.description.to_json()
+    }
+
+    pub(crate) fn from_json(json: &serde_json::Value) -> Result<Self, Error> {
+        Self::default().with_node(&Node::from_text("the trace's board", &format!("{json:#}"))?)
+    }
+
+    fn resolve(description: Node) -> Result<Self, Error> {
+        let controller = Controller::read(description.require("controller")?)?;
+        let mut wires = wires::Wires::new(&controller, &description)?;
+        let (magnet, grade) = sensing::read_magnet(description.require("magnet")?)?;
+        let stack = Stack::read(description.require("stack")?)?;
+        let modules = modules::read(description.require("module")?, description.require("modules")?, &mut wires)?;
+        let buttons = buttons::read(description.require("buttons")?, &modules, &mut wires)?;
+        let chains = chains::read(description.require("leds")?, &modules, &mut wires)?;
+        description.optional("pulls", |pulls| wires.read_pulls(pulls))?;
+        Ok(Self {
+            controller,
+            magnet,
+            grade,
+            stack,
+            sensor: Sensor::read(description.require("sensor")?)?,
+            i2c: Bus::read(description.require("i2c")?)?,
+            supply: Supply::read(description.require("supply")?)?,
+            modules,
+            chains,
+            buttons,
+            wires: wires.finish(),
+            description,
+        })
+    }
+
+    /// The module and expander pin of a square's sensor.
+    pub(crate) fn channel_of(&self, square: Square) -> Option<(usize, usize)> {
+        self.modules.iter().enumerate().find_map(|(index, module)| {
+            Some((index, module.sensors.iter().position(|&wired| wired == Some(square))?))
+        })
+    }
+
+    /// The index of the module that `node` names, by address or by name.
+    pub(crate) fn module_named(&self, node: &Node) -> Result<usize, Error> {
+        modules::find(&self.modules, node)
+    }
+
+    /// The wire on a pin, by any of the pin's names.
+    pub(crate) fn wire_named(&self, name: &str) -> Option<WireId> {
+        let pin = self.avr().and_then(|avr| avr.chip.pin(name).ok());
+        let same = |wire: &Wire| wire.name.eq_ignore_ascii_case(name) || (pin.is_some() && wire.pin == pin);
+        self.wires.iter().position(same).map(WireId)
+    }
+
+    pub(crate) fn avr(&self) -> Option<&AvrSetup> {
+        match &self.controller {
+            Controller::Avr(avr) => Some(avr),
+            _ => None,
+        }
+    }
+
+    /// The chain and place of each LED that `name` stands for: a square, an LED's name, or `chain.place`.
+    pub(crate) fn leds_named(&self, name: &str) -> Result<Vec<(usize, usize)>, Error> {
+        chains::find(&self.chains, name)
+    }
+}
+
+#[cfg(test)]
+mod tests;

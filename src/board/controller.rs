@@ -1,0 +1,98 @@
+//! The `controller` key.
+
+use super::layering::either;
+use crate::{
+    avr::Chip,
+    input::{Error, Place, yaml::Node},
+    units::Frequency,
+};
+use std::path::PathBuf;
+
+pub const KEYS: &[&str] = &["mcu", "clock", "firmware", "serial", "linux", "env", "cwd"];
+pub const SERIAL_KEYS: &[&str] = &["uart", "baud", "tx", "rx"];
+
+/// What talks to the expanders and LEDs.
+#[derive(Clone, Debug)]
+pub enum Controller {
+    Avr(AvrSetup),
+    /// A program on a Raspberry Pi.
+    Linux(Program),
+    /// Whoever holds the simulation: `hallsim exec`, or a Rust test through embedded-hal.
+    External,
+}
+
+#[derive(Clone, Debug)]
+pub struct AvrSetup {
+    pub chip: Chip,
+    pub clock: Frequency,
+    pub firmware: FirmwareSource,
+    /// Absent for a software port. Its pins are the wires TX and RX.
+    pub uart: Option<u8>,
+    pub baud: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FirmwareSource {
+    Reference,
+    /// With the place that names it, unless that was the command line.
+    File(PathBuf, Option<Place>),
+}
+
+/// A command line to start.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    /// Never empty.
+    pub command: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub cwd: PathBuf,
+}
+
+impl Program {
+    /// Reads a list of words, or one string that a shell would split. It runs in its file's folder.
+    pub fn read(node: &Node) -> Result<Self, Error> {
+        let command = match node.text() {
+            Ok(line) => shlex::split(line).ok_or_else(|| node.error("a quote in this command is not closed"))?,
+            Err(_) => node.list()?.iter().map(|word| word.text().map(String::from)).collect::<Result<_, _>>()?,
+        };
+        if command.is_empty() {
+            return Err(node.expected("a command, such as [python3, board.py]"));
+        }
+        let cwd = Some(node.folder()).filter(|folder| !folder.as_os_str().is_empty());
+        Ok(Self { command, env: Vec::new(), cwd: cwd.unwrap_or_else(|| ".".into()) })
+    }
+}
+
+impl Controller {
+    pub(super) fn read(node: &Node) -> Result<Self, Error> {
+        if node.is("external") {
+            return Ok(Self::External);
+        }
+        node.keys(KEYS)?;
+        if let Some(command) = node.get("linux") {
+            ["mcu", "clock", "firmware"].iter().try_for_each(|key| either(node, "linux", key))?;
+            let mut program = Program::read(command)?;
+            for (name, value) in node.optional("env", Node::entries)?.unwrap_or_default() {
+                program.env.push((name.text()?.into(), value.text()?.into()));
+            }
+            program.cwd = node.optional("cwd", Node::path)?.unwrap_or(program.cwd);
+            return Ok(Self::Linux(program));
+        }
+        if let Some(stray) = node.get("env").or(node.get("cwd")) {
+            return Err(stray.error("`env` and `cwd` belong to a `linux` controller"));
+        }
+        let serial = node.require("serial")?.keys(SERIAL_KEYS)?;
+        ["tx", "rx"].iter().try_for_each(|key| either(serial, "uart", key))?;
+        let firmware = node.require("firmware")?;
+        Ok(Self::Avr(AvrSetup {
+            chip: node.require("mcu")?.parse()?,
+            clock: node.require("clock")?.within(Frequency::hertz(32e3)..=Frequency::hertz(32e6))?,
+            firmware: if firmware.is("reference") {
+                FirmwareSource::Reference
+            } else {
+                FirmwareSource::File(firmware.path()?, Some(firmware.place.clone()))
+            },
+            uart: serial.optional("uart", |uart| uart.integer(0..=9))?,
+            baud: serial.require("baud")?.integer(50..=4_000_000)?,
+        }))
+    }
+}

@@ -1,0 +1,52 @@
+//! Laying one board file over another.
+
+use crate::input::yaml::{Node, Value};
+
+const DEFAULT_NAME: &str = "the default board";
+
+/// Under a path, a key from one side makes the keys of the other side obsolete.
+const ALTERNATIVES: &[(&[&str], &[&str], &[&str])] = &[
+    (&["controller"], &["linux", "env", "cwd"], &["mcu", "clock", "firmware"]),
+    (&["controller", "serial"], &["uart"], &["tx", "rx"]),
+    (&["magnet"], &["grade"], &["remanence"]),
+    (&["stack"], &["gap"], &["layers"]),
+];
+
+pub(super) fn default_description() -> Node {
+    Node::from_text(DEFAULT_NAME, include_str!("default.yaml")).expect("the default board is valid YAML")
+}
+
+/// Whether the user left this to the default board.
+pub(super) fn is_default(node: &Node) -> bool {
+    node.place.source.path.as_os_str() == DEFAULT_NAME
+}
+
+pub(super) fn layered(base: &Node, changes: &Node) -> Node {
+    let mut merged = base.clone();
+    for (path, one, other) in ALTERNATIVES {
+        let changed = path.iter().try_fold(changes, |node, key| node.get(key));
+        let kept = path.iter().try_fold(&mut merged, |node, key| node.get_mut(key));
+        let (Some(changed), Some(kept)) = (changed, kept) else { continue };
+        for (given, obsolete) in [(one, other), (other, one)] {
+            if changed.get(given[0]).is_some() || (path.len() > 1 && given.iter().any(|key| changed.get(key).is_some())) {
+                obsolete.iter().for_each(|key| kept.remove(key));
+            }
+        }
+    }
+    merged.merge(changes);
+    // The default chain is on an Arduino's pin.
+    if merged.get("controller").is_some_and(|controller| controller.get("mcu").is_none())
+        && let Some(leds) = merged.get_mut("leds").filter(|leds| is_default(leds))
+    {
+        leds.value = Value::List(Vec::new());
+    }
+    merged
+}
+
+/// Refuses two keys that say the same thing in different ways.
+pub(super) fn either(node: &Node, one: &str, other: &str) -> Result<(), crate::input::Error> {
+    match (node.get(one), node.get(other)) {
+        (Some(_), Some(second)) => Err(second.error(format!("give `{one}` or `{other}`, not both"))),
+        _ => Ok(()),
+    }
+}
