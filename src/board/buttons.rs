@@ -1,7 +1,13 @@
 //! The `buttons` key.
 
-use super::{Module, WireId, modules, wires::{Wires, read_pull}};
-use crate::{events::Drive, input::{Error, yaml::Node}};
+use super::{
+    Module, WireId, modules,
+    wires::{Wires, read_pull},
+};
+use crate::{
+    events::Drive,
+    input::{Error, yaml::Node},
+};
 
 pub const KEYS: &[&str] = &["pin", "module", "to", "pull"];
 
@@ -33,7 +39,9 @@ pub(super) fn read(node: &Node, modules: &[Module], wires: &mut Wires) -> Result
                 let module = modules::find(modules, module)?;
                 let index = modules[module].pin_named(pin)?;
                 let contact = Contact::Expander { module, pin: index };
-                if modules[module].sensors[index].is_some() || buttons.iter().any(|other| other.contact == contact) {
+                if modules[module].sensors[index].is_some()
+                    || buttons.iter().any(|other| other.contact == contact)
+                {
                     return Err(pin.error(format!("{} is wired twice", pin.text()?)));
                 }
                 contact
@@ -45,7 +53,8 @@ pub(super) fn read(node: &Node, modules: &[Module], wires: &mut Wires) -> Result
             }
         };
         let (low, high) = (Drive::Low, Drive::High);
-        let rails = [("ground", low), ("gnd", low), ("vcc", high), ("supply", high), ("5v", high), ("3v3", high)];
+        let rails =
+            [("ground", low), ("gnd", low), ("vcc", high), ("supply", high), ("5v", high), ("3v3", high)];
         let pressed = entry.optional("to", |to| to.choice("rail", &rails))?.unwrap_or(low);
         buttons.push(Button { name, contact, pressed, pull });
     }

@@ -4,7 +4,10 @@ use super::{Module, WireId, layering::either, modules, wires::Wires};
 use crate::{
     chess::Square,
     events::Colour,
-    input::{Error, unknown, yaml::Node},
+    input::{
+        Error, unknown,
+        yaml::{Node, Value},
+    },
     parts::LedPart,
 };
 
@@ -90,17 +93,17 @@ pub(super) fn read(node: &Node, modules: &[Module], wires: &mut Wires) -> Result
 }
 
 fn read_feed(entry: &Node, modules: &[Module], wires: &mut Wires) -> Result<Feed, Error> {
-    let refuse = |keys: &[&str], reason: &str| match keys.iter().find_map(|key| Some((key, entry.get(key)?))) {
+    let refuse = |keys: &[&str], reason: &str| match keys.iter().find_map(|key| Some((key, entry.get(key)?)))
+    {
         Some((key, value)) => Err(value.error(format!("`{key}` {reason}"))),
         None => Ok(()),
     };
     if entry.get("part").is_some_and(|part| part.is("LED")) {
         refuse(&["clock", "spi", "modules"], "is for addressable LEDs")?;
         either(entry, "pin", "module")?;
-        let levels = [("high", true), ("low", false)];
         let lamp = Lamp {
             colour: entry.optional("colour", Node::parse)?.unwrap_or(Colour::rgb(255, 0, 0)),
-            lit_by_high: entry.optional("active", |level| level.choice("level", &levels))?.unwrap_or(true),
+            lit_by_high: entry.optional("active", super::read_level)?.unwrap_or(true),
         };
         return Ok(match entry.get("module") {
             Some(module) => Feed::Expander { module: modules::find(modules, module)?, lamp },
@@ -109,14 +112,19 @@ fn read_feed(entry: &Node, modules: &[Module], wires: &mut Wires) -> Result<Feed
     }
     refuse(&["module", "active", "colour"], "is for plain LEDs, `part: LED`")?;
     either(entry, "pin", "spi")?;
-    let part = entry.optional("part", Node::text)?.unwrap_or("WS2812B");
-    let part = LedPart::by_name(part).map_err(|error| error.at(&entry.get("part").unwrap_or(entry).place))?;
+    let usual = entry.holding(Value::Text("WS2812B".into()));
+    let part = super::part(entry.get("part").unwrap_or(&usual), LedPart::by_name, || {
+        [LedPart::names(), vec!["LED"]].concat()
+    })?;
     if let Some(device) = entry.get("spi") {
         refuse(&["clock"], "comes with the SPI device")?;
         if wires.on_avr() {
             return Err(device.error("on an AVR, name the pins: `pin` for MOSI, and `clock` for SCK"));
         }
-        return Ok(Feed::Spi { part, device: device.text()?.trim().trim_start_matches("/dev/").to_lowercase() });
+        return Ok(Feed::Spi {
+            part,
+            device: device.text()?.trim().trim_start_matches("/dev/").to_lowercase(),
+        });
     }
     if wires.on_linux && !part.is_clocked() {
         refuse(&["pin"], "cannot be timed from Linux; drive the chain through SPI, with `spi: spidev0.0`")?;
@@ -133,15 +141,23 @@ fn read_leds(entry: &Node, modules: &[Module]) -> Result<Vec<Led>, Error> {
     ["squares", "count"].iter().try_for_each(|key| either(entry, key, "modules"))?;
     let count = entry.optional("count", |count| count.integer(1..=MAX_LEDS))?;
     let mut leds: Vec<Led> = match (entry.get("squares"), count) {
-        (Some(squares), _) => squares.one_or_more().iter().map(|led| read_led(led, modules)).collect::<Result<_, _>>()?,
+        (Some(squares), _) => {
+            squares.one_or_more().iter().map(|led| read_led(led, modules)).collect::<Result<_, _>>()?
+        }
         (None, Some(_)) => Vec::new(),
         (None, None) => {
             let order: Vec<usize> = match entry.optional("modules", Node::list)? {
-                Some(named) => named.iter().map(|module| modules::find(modules, module)).collect::<Result<_, _>>()?,
+                Some(named) => {
+                    named.iter().map(|module| modules::find(modules, module)).collect::<Result<_, _>>()?
+                }
                 None => (0..modules.len()).collect(),
             };
             let on = |module: usize| {
-                let led = move |square: &Option<Square>| Led { squares: square.iter().copied().collect(), name: None, module: Some(module) };
+                let led = move |square: &Option<Square>| Led {
+                    squares: square.iter().copied().collect(),
+                    name: None,
+                    module: Some(module),
+                };
                 modules[module].leds.iter().map(led)
             };
             order.into_iter().flat_map(on).take(MAX_LEDS + 1).collect()
@@ -168,7 +184,9 @@ fn read_lamps(entry: &Node, modules: &[Module], sensors: &[Option<Square>]) -> R
     }
     let in_use = |led: &Led| led.name.is_some() || !led.squares.is_empty();
     match leds.iter().zip(sensors).find_map(|(led, sensor)| sensor.filter(|_| in_use(led))) {
-        Some(square) => Err(entry.error(format!("an LED shares a pin with the sensor of {square}")).help("write `none` for that pin")),
+        Some(square) => Err(entry
+            .error(format!("an LED shares a pin with the sensor of {square}"))
+            .help("write `none` for that pin")),
         None => Ok(leds),
     }
 }
@@ -180,31 +198,47 @@ fn read_led(node: &Node, modules: &[Module]) -> Result<Led, Error> {
         return Ok(Led { name: Some(name.into()), ..Led::default() });
     }
     let squares: Vec<Square> = node.one_or_more().iter().map(Node::parse).collect::<Result<_, _>>()?;
-    let below = |module: &Module| squares.first().is_some_and(|&square| module.sensors.contains(&Some(square)));
+    let below =
+        |module: &Module| squares.first().is_some_and(|&square| module.sensors.contains(&Some(square)));
     Ok(Led { module: modules.iter().position(below), squares, name: None })
 }
 
 pub(super) fn find(chains: &[Chain], name: &str) -> Result<Vec<(usize, usize)>, Error> {
     let square = name.parse::<Square>().ok();
-    let same = |known: &Option<String>, name: &str| known.as_ref().is_some_and(|known| known.eq_ignore_ascii_case(name));
+    let same = |known: &Option<String>, name: &str| {
+        known.as_ref().is_some_and(|known| known.eq_ignore_ascii_case(name))
+    };
     let place = name.rsplit_once('.').and_then(|(chain, place)| Some((chain, place.parse::<usize>().ok()?)));
     let mut found = Vec::new();
     for (index, chain) in chains.iter().enumerate() {
-        if let Some((_, place)) = place.filter(|(prefix, _)| same(&chain.name, prefix) || prefix.parse() == Ok(index)) {
+        if let Some((_, place)) =
+            place.filter(|(prefix, _)| same(&chain.name, prefix) || prefix.parse() == Ok(index))
+        {
             if place >= chain.leds.len() {
-                return Err(Error::new(format!("`{name}` is past the end: the chain has {} LEDs, counted from 0", chain.leds.len())));
+                return Err(Error::new(format!(
+                    "`{name}` is past the end: the chain has {} LEDs, counted from 0",
+                    chain.leds.len()
+                )));
             }
             found.push((index, place));
         }
-        let meant = |led: &Led| same(&chain.name, name) || same(&led.name, name) || square.is_some_and(|square| led.squares.contains(&square));
-        found.extend(chain.leds.iter().enumerate().filter(|(_, led)| meant(led)).map(|(place, _)| (index, place)));
+        let meant = |led: &Led| {
+            same(&chain.name, name)
+                || same(&led.name, name)
+                || square.is_some_and(|square| led.squares.contains(&square))
+        };
+        found.extend(
+            chain.leds.iter().enumerate().filter(|(_, led)| meant(led)).map(|(place, _)| (index, place)),
+        );
     }
     match square {
         _ if !found.is_empty() => Ok(found),
         Some(square) => Err(Error::new(format!("{square} has no LED on this board"))),
         None => {
-            let names = chains.iter().flat_map(|chain| chain.leds.iter().map(|led| &led.name).chain([&chain.name]));
-            let names: Vec<&str> = ["a square"].into_iter().chain(names.filter_map(Option::as_deref)).collect();
+            let names =
+                chains.iter().flat_map(|chain| chain.leds.iter().map(|led| &led.name).chain([&chain.name]));
+            let names: Vec<&str> =
+                ["a square"].into_iter().chain(names.filter_map(Option::as_deref)).collect();
             Err(unknown("LED", name, &names))
         }
     }

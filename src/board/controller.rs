@@ -51,8 +51,12 @@ impl Program {
     /// Reads a list of words, or one string that a shell would split. It runs in its file's folder.
     pub fn read(node: &Node) -> Result<Self, Error> {
         let command = match node.text() {
-            Ok(line) => shlex::split(line).ok_or_else(|| node.error("a quote in this command is not closed"))?,
-            Err(_) => node.list()?.iter().map(|word| word.text().map(String::from)).collect::<Result<_, _>>()?,
+            Ok(line) => {
+                shlex::split(line).ok_or_else(|| node.error("a quote in this command is not closed"))?
+            }
+            Err(_) => {
+                node.list()?.iter().map(|word| word.text().map(String::from)).collect::<Result<_, _>>()?
+            }
         };
         if command.is_empty() {
             return Err(node.expected("a command, such as [python3, board.py]"));

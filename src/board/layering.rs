@@ -28,7 +28,9 @@ pub(super) fn layered(base: &Node, changes: &Node) -> Node {
         let kept = path.iter().try_fold(&mut merged, |node, key| node.get_mut(key));
         let (Some(changed), Some(kept)) = (changed, kept) else { continue };
         for (given, obsolete) in [(one, other), (other, one)] {
-            if changed.get(given[0]).is_some() || (path.len() > 1 && given.iter().any(|key| changed.get(key).is_some())) {
+            if changed.get(given[0]).is_some()
+                || (path.len() > 1 && given.iter().any(|key| changed.get(key).is_some()))
+            {
                 obsolete.iter().for_each(|key| kept.remove(key));
             }
         }

@@ -12,20 +12,30 @@ mod wires;
 pub use buttons::{Button, Contact};
 pub use chains::{Chain, Feed, Lamp, Led};
 pub use controller::{AvrSetup, Controller, FirmwareSource, Program};
-pub use electrics::{Bus, Supply};
+pub use electrics::Bus;
 pub use modules::{Module, Mux, Seat};
 pub use sensing::{Sensor, Stack};
 pub use wires::{Wire, WireId};
 
 use crate::{
     chess::Square,
-    input::{Error, yaml::Node},
-    physics::{Grade, Magnet},
+    input::{Error, unknown, yaml::Node},
+    physics::{Grade, Magnet, Supply},
 };
 use std::path::Path;
 
 pub const KEYS: &[&str] = &[
-    "controller", "magnet", "stack", "sensor", "i2c", "supply", "module", "modules", "leds", "buttons", "pulls",
+    "controller",
+    "magnet",
+    "stack",
+    "sensor",
+    "i2c",
+    "supply",
+    "module",
+    "modules",
+    "leds",
+    "buttons",
+    "pulls",
 ];
 
 /// A board file, checked and with the default board's values filled in.
@@ -92,7 +102,8 @@ impl Board {
         let mut wires = wires::Wires::new(&controller, &description)?;
         let (magnet, grade) = sensing::read_magnet(description.require("magnet")?)?;
         let stack = Stack::read(description.require("stack")?)?;
-        let modules = modules::read(description.require("module")?, description.require("modules")?, &mut wires)?;
+        let modules =
+            modules::read(description.require("module")?, description.require("modules")?, &mut wires)?;
         let buttons = buttons::read(description.require("buttons")?, &modules, &mut wires)?;
         let chains = chains::read(description.require("leds")?, &modules, &mut wires)?;
         description.optional("pulls", |pulls| wires.read_pulls(pulls))?;
@@ -103,7 +114,7 @@ impl Board {
             stack,
             sensor: Sensor::read(description.require("sensor")?)?,
             i2c: Bus::read(description.require("i2c")?)?,
-            supply: Supply::read(description.require("supply")?)?,
+            supply: electrics::read_supply(description.require("supply")?)?,
             modules,
             chains,
             buttons,
@@ -142,6 +153,19 @@ impl Board {
     pub(crate) fn leds_named(&self, name: &str) -> Result<Vec<(usize, usize)>, Error> {
         chains::find(&self.chains, name)
     }
+}
+
+fn part<T>(
+    node: &Node,
+    by_name: fn(&str) -> Option<T>,
+    names: fn() -> Vec<&'static str>,
+) -> Result<T, Error> {
+    let name = node.text()?.trim();
+    by_name(name).ok_or_else(|| unknown("part", name, &names()).at(&node.place))
+}
+
+fn read_level(node: &Node) -> Result<bool, Error> {
+    node.choice("level", &[("high", true), ("low", false)])
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::{WireId, wires::Wires};
 use crate::{
     chess::Square,
     input::{Error, unknown, yaml::Node},
-    parts::ExpanderPart,
+    parts::{ExpanderPart, Multiplexer},
     units::Capacitance,
 };
 
@@ -132,14 +132,15 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn module(&mut self, entry: &Node) -> Result<Module, Error> {
         let part = entry.require("expander")?;
-        let expander = ExpanderPart::by_name(part.text()?).map_err(|error| error.at(&part.place))?;
+        let expander = super::part(part, ExpanderPart::by_name, ExpanderPart::names)?;
         let address = read_address(entry.require("address")?, expander.name, &expander.addresses)?;
         let seat = Seat::read(entry)?;
         let (sensors, leds) = (entry.optional("sensors", Node::list)?, entry.optional("leds", Node::list)?);
         let (sensors, pins) = (sensors.unwrap_or_default(), expander.pins);
         if let Some(extra) = sensors.get(pins.len()) {
             let culprit = if super::layering::is_default(extra) { part } else { extra };
-            let message = format!("a {} has {} pins, but `sensors` lists {}", expander.name, pins.len(), sensors.len());
+            let message =
+                format!("a {} has {} pins, but `sensors` lists {}", expander.name, pins.len(), sensors.len());
             return Err(culprit.error(message));
         }
         let pin = |index: usize| format!("{} of module {address:#04x}", pins[index]);
@@ -166,7 +167,10 @@ impl Reader<'_> {
         let mut lines = vec![None; part.interrupts.len()];
         let Some(node) = node else { return Ok(lines) };
         let given: Vec<(usize, &Node)> = if node.is_map() {
-            let named = node.entries()?.iter().map(|(name, pin)| Ok((index_of("INT pin", part.interrupts, name)?, pin)));
+            let named = node
+                .entries()?
+                .iter()
+                .map(|(name, pin)| Ok((index_of("INT pin", part.interrupts, name)?, pin)));
             named.collect::<Result<_, Error>>()?
         } else {
             node.one_or_more().iter().enumerate().collect()
@@ -200,11 +204,15 @@ fn squares(
                     .error(format!("{square} is not on a module, whose own squares are a1 to d4"))
                     .help("leave out `at` to write the board's own squares"));
             }
-            square = seat.place(square).ok_or_else(|| at.error(format!("a module at {} overhangs the board", seat.at)))?;
+            square = seat
+                .place(square)
+                .ok_or_else(|| at.error(format!("a module at {} overhangs the board", seat.at)))?;
         }
         if let Some(first) = taken[square.index()].replace(describe(index)) {
             let culprit = if placed.contains(&Some(square)) { item } else { at };
-            return Err(culprit.error(format!("{square} is wired twice: to {first} and to {}", describe(index))));
+            return Err(
+                culprit.error(format!("{square} is wired twice: to {first} and to {}", describe(index)))
+            );
         }
         placed.push(Some(square));
     }
@@ -227,7 +235,8 @@ fn read_address(node: &Node, part: &str, valid: &std::ops::RangeInclusive<u8>) -
 
 fn read_mux(node: &Node) -> Result<Mux, Error> {
     node.keys(MUX_KEYS)?;
-    let address = node.optional("address", |address| read_address(address, "TCA9548A", &(0x70..=0x77)))?;
+    let address =
+        node.optional("address", |address| read_address(address, "TCA9548A", &Multiplexer::ADDRESSES))?;
     Ok(Mux { address: address.unwrap_or(0x70), channel: node.require("channel")?.integer(0..=7)? })
 }
 
@@ -240,11 +249,15 @@ fn read_capacitor(node: &Node) -> Result<Capacitance, Error> {
 
 pub(super) fn find(modules: &[Module], node: &Node) -> Result<usize, Error> {
     let address = node.integer(0..=u8::MAX).ok();
-    let meant = |module: &Module| Some(module.address) == address || module.name.as_ref().is_some_and(|name| node.is(name));
+    let meant = |module: &Module| {
+        Some(module.address) == address || module.name.as_ref().is_some_and(|name| node.is(name))
+    };
     let mut found = (0..modules.len()).filter(|&index| meant(&modules[index]));
     match (found.next(), found.next()) {
         (Some(index), None) => Ok(index),
-        (Some(_), Some(_)) => Err(node.error("several modules have this address").help("give each a `name`, and use that")),
+        (Some(_), Some(_)) => {
+            Err(node.error("several modules have this address").help("give each a `name`, and use that"))
+        }
         (None, _) => {
             let labels: Vec<String> = modules.iter().map(Module::label).collect();
             let error = node.error(format!("the board has no module `{}`", node.text()?));

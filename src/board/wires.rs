@@ -51,7 +51,8 @@ impl Wires {
         let mut wires = Self { chip: None, on_linux, wires: uses.map(fixed).into() };
         let Controller::Avr(avr) = controller else { return Ok(wires) };
         wires.chip = Some(avr.chip);
-        let (i2c, serial) = (description.require("i2c")?, description.require("controller")?.require("serial")?);
+        let (i2c, serial) =
+            (description.require("i2c")?, description.require("controller")?.require("serial")?);
         let mut pins = [None; 4];
         if i2c.get("sda").or(i2c.get("scl")).is_some() {
             i2c.require("sda").and(i2c.require("scl"))?;
@@ -60,7 +61,8 @@ impl Wires {
             pins[..2].copy_from_slice(&[Some(sda), Some(scl)]);
         }
         if let Some(uart) = avr.uart {
-            let missing = || serial.get("uart").unwrap_or(serial).error(format!("the {} has no UART {uart}", avr.chip));
+            let missing =
+                || serial.get("uart").unwrap_or(serial).error(format!("the {} has no UART {uart}", avr.chip));
             let (tx, rx) = avr.chip.usart_pins(uart.into()).ok_or_else(missing)?;
             pins[2..].copy_from_slice(&[Some(tx), Some(rx)]);
         }
@@ -89,7 +91,8 @@ impl Wires {
             wire.pin = Some(chip.pin(text).map_err(|cause| node.error(cause))?);
         } else if self.on_linux {
             let line = text.to_uppercase().strip_prefix("GPIO").and_then(|number| number.parse::<u8>().ok());
-            let line = line.filter(|line| *line < 28).ok_or_else(|| node.expected("a Pi's pin, GPIO0 to GPIO27"))?;
+            let line =
+                line.filter(|line| *line < 28).ok_or_else(|| node.expected("a Pi's pin, GPIO0 to GPIO27"))?;
             wire.name = format!("GPIO{line}");
         } else if text.is_empty() || !text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(node.expected("a pin's name, in letters and digits"));
@@ -107,7 +110,8 @@ impl Wires {
 
     fn clash(&self, node: &Node, taken: WireId, purpose: &str) -> Error {
         let pin = node.text().unwrap_or_default();
-        let error = node.error(format!("{pin} is wired twice: to {} and to {purpose}", self.wires[taken.0].1));
+        let error =
+            node.error(format!("{pin} is wired twice: to {} and to {purpose}", self.wires[taken.0].1));
         if is_default(node) {
             error.help("this is the default board's LED chain; give `leds` another pin, or write `leds: []`")
         } else {

@@ -33,7 +33,8 @@ impl Colour {
 
     /// The nearest name by hue, at any brightness, or `off`.
     pub fn name(self) -> &'static str {
-        let [red, green, blue] = [self.red, self.green, self.blue].map(|die| i32::from(die) + i32::from(self.white));
+        let [red, green, blue] =
+            [self.red, self.green, self.blue].map(|die| i32::from(die) + i32::from(self.white));
         let brightest = red.max(green).max(blue);
         let chroma = brightest - red.min(green).min(blue);
         if brightest == 0 {

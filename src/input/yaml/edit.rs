@@ -68,7 +68,9 @@ impl Node {
             Value::Empty => false,
             Value::Text(text) => test(text),
             Value::List(items) => items.iter().any(|item| item.any_text(test)),
-            Value::Map(entries) => entries.iter().any(|(key, value)| key.any_text(test) || value.any_text(test)),
+            Value::Map(entries) => {
+                entries.iter().any(|(key, value)| key.any_text(test) || value.any_text(test))
+            }
         }
     }
 }

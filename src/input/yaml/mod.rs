@@ -37,7 +37,11 @@ impl Node {
             Value::Empty => {
                 let error = self.error(format!("expected {wanted}, found nothing"));
                 let commented = self.place.excerpt(false).contains(" #");
-                return if commented { error.help("`#` begins a comment; put the value in quotes") } else { error };
+                return if commented {
+                    error.help("`#` begins a comment; put the value in quotes")
+                } else {
+                    error
+                };
             }
             Value::Text(text) => format!("`{text:.60}`"),
             Value::List(_) => "a list".into(),
@@ -95,7 +99,9 @@ impl Node {
             _ => text.parse(),
         };
         let number = number.ok().and_then(|number| T::try_from(number).ok()).filter(|n| range.contains(n));
-        number.ok_or_else(|| self.expected(&format!("a whole number from {} to {}", range.start(), range.end())))
+        number.ok_or_else(|| {
+            self.expected(&format!("a whole number from {} to {}", range.start(), range.end()))
+        })
     }
 
     /// A share from 0 to 1, written as `0.05` or `5 %`.
@@ -105,11 +111,15 @@ impl Node {
             Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
             None => text.parse(),
         };
-        share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| self.expected("a share from 0 % to 100 %"))
+        share
+            .ok()
+            .filter(|share| (0.0..=1.0).contains(share))
+            .ok_or_else(|| self.expected("a share from 0 % to 100 %"))
     }
 
     pub fn boolean(&self) -> Result<bool, Error> {
-        let words = [("true", true), ("yes", true), ("on", true), ("false", false), ("no", false), ("off", false)];
+        let words =
+            [("true", true), ("yes", true), ("on", true), ("false", false), ("no", false), ("off", false)];
         let known = words.iter().find(|(word, _)| self.is(word));
         known.map(|&(_, value)| value).ok_or_else(|| self.expected("true or false"))
     }

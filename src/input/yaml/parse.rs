@@ -3,7 +3,11 @@
 use super::{Node, Value};
 use crate::input::{Error, Place, Source};
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
-use std::{collections::{BTreeMap, BTreeSet}, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::Arc,
+};
 
 const MAX_FILE_MB: u64 = 16;
 const MAX_DEPTH: usize = 64;
@@ -76,7 +80,8 @@ impl Builder<'_> {
             }
             let (anchor, value) = match event {
                 Event::Scalar { value, style, anchor_id, .. } => {
-                    let empty = style == ScalarStyle::Plain && matches!(&*value, "" | "~" | "null");
+                    let empty =
+                        matches!(style, ScalarStyle::Plain { .. }) && matches!(&*value, "" | "~" | "null");
                     (anchor_id, if empty { Value::Empty } else { Value::Text(value.into_owned()) })
                 }
                 Event::SequenceStart { anchor_id, .. } => {

@@ -8,7 +8,9 @@ impl Node {
         match &self.value {
             Value::Empty => "null".into(),
             Value::Text(text) => scalar(text),
-            Value::List(items) => format!("[{}]", items.iter().map(Self::to_flow).collect::<Vec<_>>().join(", ")),
+            Value::List(items) => {
+                format!("[{}]", items.iter().map(Self::to_flow).collect::<Vec<_>>().join(", "))
+            }
             Value::Map(entries) if entries.is_empty() => "{}".into(),
             Value::Map(entries) => {
                 format!("{{ {} }}", entries.iter().map(flow_entry).collect::<Vec<_>>().join(", "))
@@ -87,7 +89,9 @@ pub fn scalar(text: &str) -> String {
     }
     let escape = |c: char| match c {
         '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
-        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') => {
+        _ if c.is_control()
+            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') =>
+        {
             format!("\\u{:04x}", u32::from(c))
         }
         _ => c.to_string(),
