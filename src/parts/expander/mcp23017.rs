@@ -192,9 +192,13 @@ impl Expander for Mcp23017 {
         self.inputs_changed();
     }
 
-    fn interrupt(&self, index: usize) -> Drive {
+    fn interrupt_is_active(&self, index: usize) -> bool {
         let flags = self.file[INTF];
-        let active = if self.configured(MIRROR) { flags != [0; 2] } else { flags[index] != 0 };
+        if self.configured(MIRROR) { flags != [0; 2] } else { flags[index] != 0 }
+    }
+
+    fn interrupt(&self, index: usize) -> Drive {
+        let active = self.interrupt_is_active(index);
         if self.configured(ODR) {
             Drive::open_drain(!active)
         } else {

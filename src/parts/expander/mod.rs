@@ -127,8 +127,13 @@ pub trait Expander: BoxClone + fmt::Debug + Send + Sync {
     /// Power-on, or the RESET pin.
     fn reset(&mut self);
 
-    /// What the chip does to one of [`ExpanderPart::interrupts`].
-    fn interrupt(&self, index: usize) -> Drive;
+    /// Whether one of [`ExpanderPart::interrupts`] is asserted, whatever its polarity.
+    fn interrupt_is_active(&self, index: usize) -> bool;
+
+    /// What the chip does to that pin. On most it is open-drain.
+    fn interrupt(&self, index: usize) -> Drive {
+        Drive::open_drain(!self.interrupt_is_active(index))
+    }
 
     /// Every register, without a read's side effects.
     fn registers(&self) -> Vec<Register>;

@@ -1,10 +1,7 @@
 //! The PCA9555 and TCA9555, and the TCA6408A, which is one port of the same design without pull-ups.
 
 use super::{Expander, ExpanderPart, Meaning, Outputs, Pins, Register, pins};
-use crate::{
-    events::Drive,
-    units::{Current, Frequency, Voltage},
-};
+use crate::units::{Current, Frequency, Voltage};
 
 pub const PCA9555: ExpanderPart = ExpanderPart {
     name: "PCA9555",
@@ -140,9 +137,9 @@ impl Expander for Pca9555 {
         self.pointer = 0;
     }
 
-    fn interrupt(&self, _index: usize) -> Drive {
+    fn interrupt_is_active(&self, _index: usize) -> bool {
         let changed = self.levels() ^ u16::from_le_bytes(self.file[INPUT]);
-        Drive::open_drain(changed & u16::from_le_bytes(self.file[CONFIG]) == 0)
+        changed & u16::from_le_bytes(self.file[CONFIG]) != 0
     }
 
     fn registers(&self) -> Vec<Register> {

@@ -1,10 +1,7 @@
 //! The PCF8574, PCF8574A and PCF8575: no registers, only a latch behind quasi-bidirectional pins.
 
 use super::{Expander, ExpanderPart, Meaning, Outputs, Pins, Register, pins};
-use crate::{
-    events::Drive,
-    units::{Current, Frequency, Voltage},
-};
+use crate::units::{Current, Frequency, Voltage};
 
 pub const PCF8574: ExpanderPart = ExpanderPart {
     name: "PCF8574",
@@ -90,8 +87,8 @@ impl Expander for Pcf857x {
         self.port = 0;
     }
 
-    fn interrupt(&self, _index: usize) -> Drive {
-        Drive::open_drain(self.levels().to_le_bytes() == self.reference)
+    fn interrupt_is_active(&self, _index: usize) -> bool {
+        self.levels().to_le_bytes() != self.reference
     }
 
     fn registers(&self) -> Vec<Register> {
