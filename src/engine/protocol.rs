@@ -78,8 +78,6 @@ pub struct Link {
     request: Option<Request>,
     retry_at: Time,
     unanswered: u32,
-    /// The LEDs are known to be dark, from `ready` to the `board` that follows.
-    just_booted: bool,
     lost: Vec<(String, u64)>,
     suspects: Vec<Square>,
 }
@@ -95,7 +93,6 @@ impl Link {
             request: Some(Request::State),
             retry_at: now + BOOT,
             unanswered: 0,
-            just_booted: false,
             lost: Vec::new(),
             suspects: Vec::new(),
         }
@@ -155,11 +152,9 @@ impl Link {
     }
 
     fn take(&mut self, now: Time, line: Line, messages: &mut Vec<Message>) {
-        let just_booted = std::mem::take(&mut self.just_booted);
         match line {
             Line::Ready { cause } => {
                 self.latest = None;
-                self.just_booted = true;
                 self.request = Some(Request::State);
                 self.retry_at = now + BOOT;
                 messages.push(Message::Booted { cause });
@@ -167,8 +162,9 @@ impl Link {
             Line::Board { number, occupied, unsure } => {
                 self.latest = Some(number);
                 self.owes_ack = true;
-                self.request = None;
-                self.shown = just_booted.then_some(DARK);
+                self.request.take_if(|request| matches!(request, Request::State));
+                // Even a dark frame is sent: its `ok` proves that the board has turned repeats on.
+                self.shown = None;
                 self.forget_mended(unsure, messages);
                 messages.push(Message::Occupancy(occupied));
             }

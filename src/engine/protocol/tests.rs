@@ -25,7 +25,8 @@ fn booted() -> Link {
     let mut link = Link::new(Time::ZERO);
     let heard = hear(&mut link, &["ready hallsim 1 power", BOARD]);
     assert_eq!(heard, [Message::Booted { cause: "power".into() }, Message::Occupancy(START)]);
-    assert_eq!(sent(&mut link, Time::ZERO), wire(&["ack 0"]));
+    assert_eq!(sent(&mut link, Time::ZERO), wire(&["ack 0", "show"]));
+    hear(&mut link, &[&ok("show")]);
     link
 }
 

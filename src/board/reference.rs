@@ -1,0 +1,50 @@
+//! The reference firmware, with a board's wiring in its table.
+
+mod table;
+#[cfg(test)]
+mod tests;
+
+use super::{AvrSetup, Board};
+use crate::{
+    avr::{Chip, Firmware},
+    input::Error,
+};
+
+/// The prebuilt image for this board, with its symbols and line numbers.
+pub fn image(board: &Board) -> Result<Firmware, Error> {
+    let chip = controller(board)?.chip;
+    let mut elf = prebuilt(chip).to_vec();
+    fill_in(&mut elf, board)?;
+    Firmware::parse(&elf, "the reference firmware", chip)
+}
+
+/// An ELF whose table describes the default board.
+pub fn prebuilt(chip: Chip) -> &'static [u8] {
+    match chip {
+        Chip::Atmega328p => include_bytes!("../../firmware/prebuilt/reference-atmega328p.elf"),
+        Chip::Atmega2560 => include_bytes!("../../firmware/prebuilt/reference-atmega2560.elf"),
+    }
+}
+
+/// Replaces the table in a build of the firmware, which is an ELF file or the bytes of flash.
+pub fn fill_in(build: &mut [u8], board: &Board) -> Result<(), Error> {
+    let table = table::encode(board, controller(board)?)?;
+    let start =
+        build.windows(table.len()).position(|bytes| bytes.starts_with(table::MARK)).ok_or_else(|| {
+            Error::new("the image has no table of wiring that this version of hallsim can fill in")
+                .help("build it from firmware/reference, with build.sh")
+        })?;
+    build[start..][..table.len()].copy_from_slice(&table);
+    Ok(())
+}
+
+pub fn controller(board: &Board) -> Result<&AvrSetup, Error> {
+    board.avr().ok_or_else(|| refuse(board, &["controller"], "runs only on an AVR"))
+}
+
+/// The error for what the firmware cannot do, pointing at the board's key.
+fn refuse(board: &Board, key: &[&str], limit: &str) -> Error {
+    let node = key.iter().fold(&board.description, |node, key| node.get(key).unwrap_or(node));
+    node.error(format!("the reference firmware {limit}"))
+        .help("change the board, or name firmware of your own with `controller: { firmware: sketch.elf }`")
+}

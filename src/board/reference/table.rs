@@ -1,0 +1,184 @@
+//! The layout that `firmware/reference/src/table.rs` reads.
+
+use super::refuse;
+use crate::{
+    avr::Pin,
+    board::{AvrSetup, Board, Chain, Feed, Module, WireId},
+    chess::Square,
+    events::Colour,
+    input::Error,
+    units::Frequency,
+};
+
+pub const MARK: &[u8] = b"hallsim table 1\0";
+const SIZE: usize = 1024;
+const HEADER_SIZE: usize = 32;
+const MAX_MODULES: usize = 16;
+const MODULE_SIZE: usize = 20;
+const MAX_CHAINS: usize = 8;
+const CHAIN_SIZE: usize = 8;
+const NO_SQUARE: u8 = 64;
+const SHARED: u8 = 0x80;
+
+const CLOCK: f64 = 16e6;
+/// A ceramic resonator's error is allowed for.
+const CLOCK_TOLERANCE: f64 = 0.03;
+const FAST_MODE: Frequency = Frequency::hertz(400e3);
+/// The host's timeouts assume no slower, and the gap between two LEDs allows no faster.
+const BAUDS: std::ops::RangeInclusive<u32> = 9600..=250_000;
+const BAUD_TOLERANCE: f64 = 0.025;
+/// The share of the supply's limit that may be used.
+const SUPPLY_MARGIN: f64 = 0.9;
+/// What an ATmega needs at 16 MHz, and so the least that any rail may sag to.
+const LOWEST_RAIL_VOLTS: f64 = 3.8;
+
+pub fn encode(board: &Board, avr: &AvrSetup) -> Result<Vec<u8>, Error> {
+    check_controller(board, avr)?;
+    // A chain with no square on it is none of this firmware's business.
+    let chains: Vec<&Chain> =
+        board.chains.iter().filter(|chain| chain.leds.iter().any(|led| !led.squares.is_empty())).collect();
+    for (key, count, most) in
+        [("modules", board.modules.len(), MAX_MODULES), ("leds", chains.len(), MAX_CHAINS)]
+    {
+        if count > most {
+            return Err(refuse(board, &[key], &format!("takes {most} entries under `{key}`, not {count}")));
+        }
+    }
+    let (ubrr, double_speed) = baud(board, avr.baud)?;
+
+    let mut table = MARK.to_vec();
+    table.extend(ubrr.to_le_bytes());
+    table.extend([double_speed.into(), twbr(board)?, board.modules.len() as u8, chains.len() as u8]);
+    table.extend(led_budget(board, &chains).to_le_bytes());
+    table.push(board.sensor.active_high.into());
+    table.resize(HEADER_SIZE, 0);
+    for module in &board.modules {
+        table.extend(module_entry(board, module)?);
+    }
+    table.resize(HEADER_SIZE + MAX_MODULES * MODULE_SIZE, 0);
+    for chain in &chains {
+        table.extend(chain_entry(board, chain)?);
+    }
+    table.resize(HEADER_SIZE + MAX_MODULES * MODULE_SIZE + MAX_CHAINS * CHAIN_SIZE, 0);
+
+    let room = SIZE - table.len();
+    for led in chains.iter().flat_map(|chain| &chain.leds) {
+        let shared = led.squares.iter().rev().skip(1).rev();
+        table.extend(shared.map(|square| square.index() as u8 | SHARED));
+        table.push(square_code(led.squares.last().copied()));
+    }
+    if table.len() > SIZE {
+        let limit = format!("has room for {room} LEDs, where a shared one counts once for each square");
+        return Err(refuse(board, &["leds"], &limit));
+    }
+    table.resize(SIZE, 0);
+    Ok(table)
+}
+
+fn check_controller(board: &Board, avr: &AvrSetup) -> Result<(), Error> {
+    if (avr.clock.as_hertz() / CLOCK - 1.0).abs() > CLOCK_TOLERANCE + f64::EPSILON {
+        return Err(refuse(
+            board,
+            &["controller", "clock"],
+            &format!("needs a 16 MHz clock, not {}", avr.clock),
+        ));
+    }
+    if avr.uart != Some(0) {
+        return Err(refuse(board, &["controller", "serial"], "talks only on UART 0"));
+    }
+    let (sda, scl) = avr.chip.twi_pins();
+    if [WireId::SDA, WireId::SCL].map(|wire| board.wires[wire.0].pin) != [Some(sda), Some(scl)] {
+        let (sda, scl) = (avr.chip.pin_name(sda), avr.chip.pin_name(scl));
+        return Err(refuse(board, &["i2c", "sda"], &format!("needs SDA on {sda} and SCL on {scl}")));
+    }
+    Ok(())
+}
+
+/// UBRR and U2X. Normal speed is preferred, because its receiver samples each bit twice as often.
+fn baud(board: &Board, baud: u32) -> Result<(u16, bool), Error> {
+    let setting = |(cycles, double_speed): (f64, bool)| {
+        let ideal = CLOCK / cycles / f64::from(baud);
+        let close = (ideal / ideal.round() - 1.0).abs() <= BAUD_TOLERANCE && BAUDS.contains(&baud);
+        close.then(|| (ideal.round() as u16 - 1, double_speed))
+    };
+    [(16.0, false), (8.0, true)].into_iter().find_map(setting).ok_or_else(|| {
+        let limit = format!("cannot run at {baud} baud; use 9600, 19200, 38400, 57600, 115200 or 250000");
+        refuse(board, &["controller", "serial", "baud"], &limit)
+    })
+}
+
+/// The board's own clock if it gives one, or the fastest that every expander takes, up to 400 kHz.
+fn twbr(board: &Board) -> Result<u8, Error> {
+    let tops = board.modules.iter().map(|module| module.expander.top_clock.as_hertz());
+    let hertz = board.i2c.clock.map_or(tops.fold(FAST_MODE.as_hertz(), f64::min), Frequency::as_hertz);
+    let twbr = ((CLOCK / hertz - 16.0) / 2.0).ceil();
+    if hertz > FAST_MODE.as_hertz() || twbr > 255.0 {
+        return Err(refuse(board, &["i2c", "clock"], "runs the I2C bus at 31 kHz to 400 kHz"));
+    }
+    Ok(twbr as u8)
+}
+
+/// The most that the values of all LEDs' channels may add up to: within the supply's limit, and without a
+/// rail sagging below what its parts need.
+fn led_budget(board: &Board, chains: &[&Chain]) -> u32 {
+    let parts = || chains.iter().filter_map(|chain| Some((chain.part()?, chain.leds.len())));
+    let full_white: usize = parts().map(|(part, leds)| part.channels * leds * 255).sum();
+    let amps_per_step = parts().map(|(part, _)| part.channel_current.as_amps() / 255.0).fold(0.0, f64::max);
+
+    let needed = parts().map(|(part, _)| part.min_supply).chain([board.sensor.part.min_supply]);
+    let lowest = needed.map(|voltage| voltage.as_volts()).fold(LOWEST_RAIL_VOLTS, f64::max);
+    // A supply that starts below that is the design check's to report; it must not leave the LEDs dark.
+    let headroom = (board.supply.voltage.as_volts() - lowest).max(0.1);
+    let per_rail = SUPPLY_MARGIN * headroom / board.supply.resistance.as_ohms();
+
+    let dark = board.rails(|_, _| Colour::OFF);
+    let lit = board.rails(|_, _| Colour { white: 255, ..Colour::rgb(255, 255, 255) });
+    let idle: f64 = dark.iter().map(|rail| rail.load.as_amps()).sum();
+    let sagging = dark.iter().zip(&lit).filter(|(_, lit)| lit.load.as_amps() > per_rail);
+    let spare = sagging
+        .map(|(dark, _)| per_rail - dark.load.as_amps())
+        .fold(SUPPLY_MARGIN * board.supply.limit.as_amps() - idle, f64::min);
+    ((spare / amps_per_step) as u32).min(full_white as u32)
+}
+
+fn module_entry(board: &Board, module: &Module) -> Result<Vec<u8>, Error> {
+    let kind = match module.expander.name {
+        "MCP23017" => 0,
+        "PCF8574" | "PCF8574A" => 1,
+        "PCF8575" => 2,
+        "PCA9555" | "TCA9555" => 3,
+        "TCA6408A" => 4,
+        other => return Err(refuse(board, &["modules"], &format!("cannot read a {other}"))),
+    };
+    let (multiplexer, channel) = module.mux.map_or((0, 0), |mux| (mux.address, mux.channel));
+    let mut entry = vec![kind, module.address, multiplexer, channel];
+    entry.extend(module.sensors.iter().copied().map(square_code));
+    entry.resize(MODULE_SIZE, NO_SQUARE);
+    Ok(entry)
+}
+
+fn chain_entry(board: &Board, chain: &Chain) -> Result<Vec<u8>, Error> {
+    let Feed::Pins { part, data, clock } = chain.feed else {
+        return Err(refuse(board, &["leds"], "lights squares only with addressable LEDs, not `part: LED`"));
+    };
+    let length = u8::try_from(chain.leds.len()).map_err(|_| {
+        refuse(board, &["leds"], &format!("drives 255 LEDs in a chain, not {}", chain.leds.len()))
+    })?;
+    let kind = if part.is_clocked() { 2 } else { u8::from(part.channels == 4) };
+    let pins = [Some(data), clock].map(|wire| wire.and_then(|wire| board.wires[wire.0].pin));
+    Ok([kind, length]
+        .into_iter()
+        .chain(pins.into_iter().flat_map(|pin| pin.map_or([0; 3], pin_entry)))
+        .collect())
+}
+
+/// The address of the pin's PORT register, and its bit there. Ports after G lie beyond the I/O space.
+fn pin_entry(pin: Pin) -> [u8; 3] {
+    let port = pin.index() as u16 / 8;
+    let [low, high] = if port < 7 { 0x22 + 3 * port } else { 0x102 + 3 * (port - 7) }.to_le_bytes();
+    [low, high, 1 << (pin.index() % 8)]
+}
+
+fn square_code(square: Option<Square>) -> u8 {
+    square.map_or(NO_SQUARE, |square| square.index() as u8)
+}
