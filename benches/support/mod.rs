@@ -3,7 +3,10 @@
 // Each benchmark uses its own subset.
 #![allow(dead_code)]
 
-use std::{process::{Command, Stdio}, time::Instant};
+use std::{
+    process::{Command, Stdio},
+    time::Instant,
+};
 
 pub fn hallsim() -> Command {
     Command::new(env!("CARGO_BIN_EXE_hallsim"))

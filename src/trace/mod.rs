@@ -1,5 +1,6 @@
 //! Trace files, VCD and capture import.
 
+pub mod capture;
 mod header;
 mod reader;
 mod reorder;

@@ -3,7 +3,11 @@
 // Each test binary uses its own subset.
 #![allow(dead_code)]
 
-use std::{ffi::OsStr, path::{Path, PathBuf}, process::Command};
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 /// A path inside the project.
 pub fn project(path: &str) -> PathBuf {

@@ -1,0 +1,90 @@
+//! `hallsim decode`.
+
+use super::Outcome;
+use crate::{
+    board::Board,
+    input::{Error, OutputFile, printable},
+    trace::capture::{self, Map, Summary},
+};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+const MAP_HELP: &str = "\
+Roles in a map:
+  sda=CH,scl=CH          I2C
+  serial=CH@115200       what the board sends; the rate is measured if it is left out
+  host=CH@115200         what the board receives
+  leds=CH                a WS2812 chain; leds=CH@rgbw, leds=CH@SK6812, leds.1=CH, leds=DATA+CLOCK@APA102
+  sck=CH,mosi=CH,cs=CH   SPI; `cs` may be left out; sck=CH@mode3@lsb
+  0x20.GPA0=CH           an expander's pin, for `hallsim replay` to check";
+
+#[derive(clap::Args)]
+#[command(after_help = MAP_HELP)]
+pub struct Arguments {
+    /// A sigrok session (.sr), a VCD, or a Saleae digital or I2C CSV export
+    capture: PathBuf,
+    /// What the channels carry, such as sda=D6,scl=D7,leds=DIN,serial=TX@115200 [default: go by their names]
+    #[arg(long)]
+    map: Vec<String>,
+    /// The board that was captured: it goes in the trace's header, and gives the LEDs' parts and pins
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
+    /// The trace to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Arguments {
+    pub fn run(self) -> Outcome {
+        let path = &self.capture;
+        let map: Option<Map> = (!self.map.is_empty()).then(|| self.map.join(",").parse()).transpose()?;
+        let board = self.board.map(Board::load).transpose()?;
+        let file = File::open(path).map_err(|cause| Error::in_file(path, cause))?;
+        // indicatif draws only on a terminal.
+        let progress = ProgressBar::new(file.metadata().map_or(0, |file| file.len()))
+            .with_style(
+                ProgressStyle::with_template("{wide_bar} {percent:>3} %  {eta}").expect("a valid template"),
+            )
+            .with_finish(ProgressFinish::AndClear);
+        let input = progress.wrap_read(file);
+        let summary = match &self.output {
+            Some(output)
+                if fs::canonicalize(output)
+                    .is_ok_and(|output| fs::canonicalize(path).is_ok_and(|path| path == output)) =>
+            {
+                return Err(Error::in_file(
+                    output,
+                    "this is the capture itself; give the trace another name",
+                ));
+            }
+            Some(output) => {
+                let mut out = OutputFile::create(output)?;
+                let summary = capture::decode(input, path, map, board.as_ref(), &mut out)?;
+                out.finish()?;
+                summary
+            }
+            None => {
+                progress.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+                capture::decode(input, path, map, board.as_ref(), BufWriter::new(io::stdout().lock()))?
+            }
+        };
+        progress.finish_and_clear();
+        eprint!("{}", printable(&report(&summary)));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn report(summary: &Summary) -> String {
+    let count =
+        |(thing, &count): (&&str, &u64)| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
+    let counts: Vec<String> = summary.counts.iter().map(count).collect();
+    let found = if counts.is_empty() { "no traffic".to_owned() } else { counts.join(", ") };
+    let map = if summary.map.is_empty() { String::new() } else { format!(" ({})", summary.map) };
+    let notes: String = summary.notes.iter().flat_map(|note| ["note: ", note, "\n"]).collect();
+    format!("{found} in {}{map}\n{notes}", summary.duration)
+}
