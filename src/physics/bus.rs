@@ -20,11 +20,8 @@ pub enum Edges {
 }
 
 /// Standard, fast and fast-plus mode: the fastest clock, and the longest rise.
-const MODES: [(Frequency, Time); 3] = [
-    (Frequency::hertz(100e3), Time::ns(1000)),
-    (Frequency::hertz(400e3), Time::ns(300)),
-    (Frequency::hertz(1e6), Time::ns(120)),
-];
+const MODES: [(Frequency, Time); 3] =
+    [(Bus::STANDARD, Time::ns(1000)), (Bus::FAST, Time::ns(300)), (Frequency::hertz(1e6), Time::ns(120))];
 
 /// Time constants from 0.3 to 0.7 VDD: ln(7/3).
 const RISE: f64 = 0.847_297_860_387_203_7;
@@ -32,6 +29,8 @@ const RISE: f64 = 0.847_297_860_387_203_7;
 const TO_HIGH: f64 = 1.203_972_804_325_936;
 
 impl Bus {
+    pub const STANDARD: Frequency = Frequency::hertz(100e3);
+    pub const FAST: Frequency = Frequency::hertz(400e3);
     /// The most that standard and fast mode allow.
     pub const MAX_CAPACITANCE: Capacitance = Capacitance::farads(400e-12);
     /// An AVR's own pull-ups, which Arduino's Wire turns on: the middle of 20 to 50 kohm.
@@ -83,9 +82,6 @@ impl Bus {
 mod tests {
     use super::*;
 
-    const STANDARD: Frequency = Frequency::hertz(100e3);
-    const FAST: Frequency = Frequency::hertz(400e3);
-
     fn bus(ohms: f64, picofarads: f64) -> Bus {
         Bus { pullup: Resistance::ohms(ohms), capacitance: Capacitance::farads(picofarads * 1e-12) }
     }
@@ -94,21 +90,21 @@ mod tests {
     fn the_usual_pullup_is_good_for_100_khz_and_not_for_400() {
         let bus = bus(4700.0, 100.0);
         assert_eq!(bus.rise_time().as_ns(), 398);
-        assert_eq!([bus.edges(STANDARD), bus.edges(FAST)], [Edges::InSpec, Edges::Slow]);
-        assert_eq!(bus.fastest_clock(), Some(STANDARD));
+        assert_eq!([bus.edges(Bus::STANDARD), bus.edges(Bus::FAST)], [Edges::InSpec, Edges::Slow]);
+        assert_eq!(bus.fastest_clock(), Some(Bus::STANDARD));
     }
 
     #[test]
     fn internal_pullups_alone_cannot_lift_a_whole_board() {
         // 1.204 × 35 kohm × 150 pF is 6.3 us, and half a period is 5 us.
         let bus = bus(35e3, 150.0);
-        assert_eq!((bus.edges(STANDARD), bus.fastest_clock()), (Edges::Unreadable, None));
+        assert_eq!((bus.edges(Bus::STANDARD), bus.fastest_clock()), (Edges::Unreadable, None));
     }
 
     #[test]
     fn pullups_are_bounded_by_sink_current_and_rise_time() {
         assert_eq!(Bus::smallest_pullup(Voltage::volts(3.3)).as_ohms().round(), 967.0);
         // 300 ns / (0.8473 × 150 pF)
-        assert_eq!(bus(1.0, 150.0).largest_pullup(FAST).as_ohms().round(), 2360.0);
+        assert_eq!(bus(1.0, 150.0).largest_pullup(Bus::FAST).as_ohms().round(), 2360.0);
     }
 }

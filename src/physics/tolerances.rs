@@ -5,28 +5,33 @@ use crate::{events::Random, units::Flux};
 use rand::RngExt;
 
 /// The fraction by which a magnet of unknown grade may differ from its stated remanence.
-pub const UNGRADED_SPREAD: f64 = 0.025;
+const UNGRADED_SPREAD: f64 = 0.025;
 
 /// One Hall switch's operate and release points, from the minimum, typical and maximum of each.
 ///
 /// The ranges overlap, but a chip that operates late also releases early, so one draw places both.
 pub fn thresholds(operate: [Flux; 3], release: [Flux; 3], random: &mut Random) -> (Flux, Flux) {
     let place = random.random_range(-1.0..=1.0);
-    (within(operate, place), within(release, place))
+    let [operate, release] = [operate, release].map(|range| within(range.map(Flux::as_mt), place));
+    (Flux::mt(operate), Flux::mt(release.min(operate)))
 }
 
 /// One magnet's strength, as a fraction of the typical.
 pub fn strength(grade: Option<Grade>, random: &mut Random) -> f64 {
-    let place = random.random_range(-1.0..=1.0);
-    match grade {
-        Some(Grade { min, typical, max, .. }) => within([min, typical, max], place).as_mt() / typical.as_mt(),
-        None => 1.0 + UNGRADED_SPREAD * place,
-    }
+    let [weakest, strongest] = strength_range(grade);
+    within([weakest, 1.0, strongest], random.random_range(-1.0..=1.0))
+}
+
+/// The least and the most that [`strength`] can be.
+pub fn strength_range(grade: Option<Grade>) -> [f64; 2] {
+    grade.map_or([1.0 - UNGRADED_SPREAD, 1.0 + UNGRADED_SPREAD], |grade| {
+        [grade.min, grade.max].map(|end| end.as_mt() / grade.typical.as_mt())
+    })
 }
 
 /// The minimum at -1, the typical at 0 and the maximum at 1. Draws are even, not bell-shaped, because
 /// the ends are where boards fail.
-fn within([min, typical, max]: [Flux; 3], place: f64) -> Flux {
+fn within([min, typical, max]: [f64; 3], place: f64) -> f64 {
     typical + if place < 0.0 { typical - min } else { max - typical } * place
 }
 

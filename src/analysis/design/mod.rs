@@ -1,1 +1,9 @@
-//! Whether a board will work: check and calibrate.
+//! Questions about a board's design, answered before it is built.
+
+pub mod calibrate;
+pub mod check;
+mod plot;
+mod relocate;
+mod rewrite;
+mod search;
+mod table;

@@ -1,0 +1,62 @@
+//! The report, for programs.
+
+use super::{Report, bench::Bench, sensing::Cases};
+use crate::{
+    analysis::design::table::rounded,
+    physics::Bus,
+    units::{Flux, Length},
+};
+use serde_json::{Value, json};
+
+impl Report {
+    pub fn to_json(&self) -> Value {
+        let both =
+            |cases: Cases<f64>| json!({ "typical": rounded(cases.typical), "worst": rounded(cases.worst) });
+        let mm = |cases: Cases<Length>| both(cases.map(Length::as_mm));
+        let mt = |cases: Cases<Flux>| both(cases.map(Flux::as_mt));
+        let listed = |fatal| -> Value {
+            let problems = self.listed(fatal);
+            problems
+                .map(
+                    |problem| json!({ "kind": problem.kind, "message": problem.message, "fix": problem.fix }),
+                )
+                .collect()
+        };
+        let (sensing, power) = (&self.sensing, &self.power);
+        json!({
+            "works": self.works(),
+            "centred_field_mt": mt(sensing.centred_field),
+            "operate_mt": mt(sensing.operate),
+            "margin": both(sensing.margin),
+            "placement_tolerance_mm": mm(sensing.placement_tolerance),
+            "full_board_tolerance_mm": mm(sensing.crowded_tolerance),
+            "set_down_height_mm": mm(sensing.set_down_height),
+            "lift_height_mm": mm(sensing.lift_height),
+            "crosstalk_mt": mt(sensing.crosstalk),
+            "overhead_height_mm": mm(sensing.overhead_height),
+            "overhead_field_mt": mt(sensing.overhead_field),
+            "i2c": self.timing.map(|timing| json!({
+                "clock_hz": timing.clock.as_hertz(),
+                "rise_time_ns": rounded(timing.bus.rise_time().as_secs() * 1e9),
+                "allowed_ns": Bus::allowed_rise(timing.clock).as_ns(),
+            })),
+            "power": {
+                "idle_a": rounded(power.idle.as_amps()),
+                "lit_a": rounded(power.lit.as_amps()),
+                "settled_v": rounded(power.settled.as_volts()),
+                "dip_v": rounded(power.dip.as_volts()),
+            },
+            "bench": Bench::of(&self.board).map(|bench| json!({
+                "module": bench.module,
+                "supply": bench.supply.iter().map(|reading| json!({
+                    "state": reading.state,
+                    "current_ma": rounded(reading.current.as_amps() * 1e3),
+                    "voltage_v": rounded(reading.voltage.as_volts()),
+                })).collect::<Value>(),
+                "probes": bench.probes.iter().map(|(at, reads)| json!({ "at": at, "reads": reads })).collect::<Value>(),
+            })),
+            "problems": listed(true),
+            "warnings": listed(false),
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! The I2C bus and the expanders' pins.
+
+use super::{Problem, in_words};
+use crate::{
+    board::{Board, Controller, FirmwareSource, Module},
+    chess::Square,
+    parts::HallOutput,
+    physics::{Bus, Edges},
+    units::{Frequency, Resistance, Voltage},
+};
+
+const PI_LOGIC: Voltage = Voltage::volts(3.3);
+const PI_PULLUP: Resistance = Resistance::ohms(1800.0);
+
+/// The bus, and the clock that it will have to carry.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    pub bus: Bus,
+    pub clock: Frequency,
+}
+
+impl Timing {
+    /// Absent if nothing at all pulls the lines up.
+    pub fn of(board: &Board) -> Option<Self> {
+        let built_in = match board.controller {
+            Controller::Avr(_) => Some(Bus::INTERNAL_PULLUP),
+            Controller::Linux(_) => Some(PI_PULLUP),
+            Controller::External => None,
+        };
+        let bus = Bus { pullup: board.i2c.pullup.or(built_in)?, capacitance: board.i2c.capacitance };
+        let reference = board.avr().is_some_and(|avr| avr.firmware == FirmwareSource::Reference);
+        let fast = reference && board.modules.iter().all(|module| module.expander.top_clock >= Bus::FAST);
+        Some(Self { bus, clock: board.i2c.clock.unwrap_or(if fast { Bus::FAST } else { Bus::STANDARD }) })
+    }
+}
+
+/// The level of the controller's outputs, and of the idle bus.
+pub fn logic_voltage(board: &Board) -> Voltage {
+    if matches!(board.controller, Controller::Linux(_)) { PI_LOGIC } else { board.supply.voltage }
+}
+
+pub fn problems(board: &Board, timing: Option<Timing>) -> Vec<Problem> {
+    let mut problems = address_clashes(&board.modules);
+    if !board.modules.is_empty() {
+        problems.extend(pullups(board, timing));
+        problems.extend(timing.and_then(|timing| clock_too_fast(board, timing.clock)));
+    }
+    problems.extend(
+        [floating_inputs(board), logic_levels(board), erratum(board), unwired(board)].into_iter().flatten(),
+    );
+    problems
+}
+
+fn address_clashes(modules: &[Module]) -> Vec<Problem> {
+    let clash = |(index, module): (usize, &Module)| {
+        let heard_together =
+            |other: &Module| module.mux.zip(other.mux).is_none_or(|(one, other)| one == other);
+        let answers_at = |other: &Module, address| other.address == address && heard_together(other);
+        let first = modules[..index].iter().position(|other| answers_at(other, module.address))?;
+        let mut addresses = module.expander.addresses.clone();
+        let free = addresses.find(|&address| !modules.iter().any(|other| answers_at(other, address)));
+        Some(Problem::fatal(
+            "address_clash",
+            format!(
+                "modules {} and {} of the list both answer at {:#04x}, so a piece on either shows on both",
+                first + 1,
+                index + 1,
+                module.address
+            ),
+            match free {
+                Some(free) => format!("strap one of them to a free address, such as {free:#04x}"),
+                None => "no address is free: put them on different channels of a multiplexer (`mux`)".into(),
+            },
+        ))
+    };
+    modules.iter().enumerate().filter_map(clash).collect()
+}
+
+fn pullups(board: &Board, timing: Option<Timing>) -> Vec<Problem> {
+    let Some(Timing { bus, clock }) = timing else {
+        return vec![Problem::fatal(
+            "rise_time",
+            "nothing pulls SDA and SCL up".into(),
+            "fit 2.2 kohm to each line",
+        )];
+    };
+    let (smallest, largest) = (Bus::smallest_pullup(logic_voltage(board)), bus.largest_pullup(clock));
+    let mut stock = [4700.0, 3300.0, 2200.0, 1800.0, 1500.0, 1000.0].map(Resistance::ohms).into_iter();
+    let mut fixes = vec![match stock.find(|value| (smallest..=largest).contains(value)) {
+        Some(value) => {
+            format!("pull each line up with {value} in all (the range is {smallest:.2} to {largest:.2})")
+        }
+        None => format!(
+            "no stock pull-up suits {}: shorten the wiring, or split it with a bus buffer",
+            bus.capacitance
+        ),
+    }];
+    let mut problems = Vec::new();
+    if bus.pullup < smallest {
+        let message = format!("chips need not be able to pull {} down to a low level", bus.pullup);
+        problems.push(Problem::fatal("pullup_too_strong", message, &fixes[0]));
+    }
+    if bus.edges(clock) != Edges::InSpec {
+        let message = format!(
+            "with {}{} and {}, SDA and SCL rise in {:.2}, and {clock} allows {}",
+            if board.i2c.pullup.is_none() { "only the controller's own " } else { "" },
+            bus.pullup,
+            bus.capacitance,
+            bus.rise_time(),
+            Bus::allowed_rise(clock)
+        );
+        fixes.extend(bus.fastest_clock().map(|slower| format!("or run the bus at {slower}")));
+        problems.push(Problem::fatal("rise_time", message, fixes.join(", ")));
+    }
+    if bus.capacitance > Bus::MAX_CAPACITANCE {
+        let message = format!("the bus has {}, and I2C allows {}", bus.capacitance, Bus::MAX_CAPACITANCE);
+        problems.push(Problem::warning(
+            "bus_capacitance",
+            message,
+            "shorten the wiring, or split it with a bus buffer",
+        ));
+    }
+    problems
+}
+
+fn clock_too_fast(board: &Board, clock: Frequency) -> Option<Problem> {
+    let part = board.modules.iter().map(|module| module.expander).find(|part| part.top_clock < clock)?;
+    let message = format!("the bus runs at {clock}, and the {} takes at most {}", part.name, part.top_clock);
+    Some(Problem::fatal("clock_too_fast", message, format!("run the bus at {}", part.top_clock)))
+}
+
+fn floating_inputs(board: &Board) -> Option<Problem> {
+    let has_sensors = |module: &&Module| module.sensors.iter().any(Option::is_some);
+    let module = board.modules.iter().filter(has_sensors).find(|module| !module.expander.pull_ups)?;
+    (board.sensor.part.output == HallOutput::OpenDrain && board.sensor.pullup.is_none()).then(|| {
+        let (sensor, expander) = (board.sensor.part.name, module.expander.name);
+        let message =
+            format!("the {sensor} only pulls low and the {expander} has no pull-ups, so empty squares float");
+        Problem::fatal(
+            "floating_input",
+            message,
+            "fit a resistor to each sensor: `sensor: { pullup: 10 kohm }`",
+        )
+    })
+}
+
+fn logic_levels(board: &Board) -> Option<Problem> {
+    let (logic, supply) = (logic_voltage(board), board.supply.voltage);
+    let expanders = board.modules.iter().map(|module| (module.expander.name, module.expander.logic_high));
+    let leds = board.chains.iter().filter_map(|chain| chain.part()).map(|part| (part.name, part.logic_high));
+    let (part, share) = expanders.chain(leds).find(|(_, share)| supply * *share > logic)?;
+    let message = format!(
+        "the controller's {logic} is under the {} that the {part} on {supply} needs to read high",
+        supply * share
+    );
+    Some(Problem::warning(
+        "logic_level",
+        message,
+        format!("fit a level shifter, or run the part from {logic}"),
+    ))
+}
+
+fn erratum(board: &Board) -> Option<Problem> {
+    let affected = |module: &Module| {
+        let pins =
+            module.sensors.iter().enumerate().filter(|(pin, _)| module.expander.erratum_pins >> pin & 1 == 1);
+        pins.filter_map(|(_, square)| square.map(|square| square.to_string())).collect::<Vec<_>>()
+    };
+    let squares: Vec<String> = board.modules.iter().flat_map(affected).collect();
+    (!squares.is_empty()).then(|| {
+        Problem::warning(
+            "erratum",
+            format!(
+                "an MCP23017's GPA7 and GPB7 are rated as outputs only, and can corrupt SDA if they change during a read; they sense {}",
+                in_words(&squares, "and")
+            ),
+            "have the firmware time out, clock the bus free and read again; or use a PCA9555, or leave those pins spare",
+        )
+    })
+}
+
+fn unwired(board: &Board) -> Option<Problem> {
+    let squares = Square::all().filter(|&square| board.channel_of(square).is_none());
+    let squares: Vec<String> = squares.map(|square| square.to_string()).collect();
+    (!squares.is_empty()).then(|| {
+        let message = format!("there is no sensor on {}", in_words(&squares, "and"));
+        Problem::warning("unwired", message, "a game needs all 64 squares under `modules`")
+    })
+}
