@@ -42,7 +42,8 @@ fn parse(source: &Arc<Source>) -> Result<Vec<Row>, Error> {
     for (line, record) in records(source, separator).filter(|(line, _)| *line > header.0) {
         let cells = columns.map(|column| record.get(column).unwrap_or_default());
         let is_comment = record.get(0).is_some_and(|first| first.starts_with('#'));
-        if is_comment || cells.iter().all(|cell| cell.is_empty()) || record == header.1 {
+        // A blank row, a row of units or the header again.
+        if is_comment || !cells.iter().any(|cell| cell.contains(char::is_numeric)) {
             continue;
         }
         let place = source.place(line, 1);
@@ -149,7 +150,7 @@ mod tests {
     #[test]
     fn sheets_read_alike_however_they_were_saved() {
         for text in [
-            "square,height_mm,offset_mm,switched\ne4,8.2,0,on\na1,0,9.5,off\n",
+            "square,height_mm,offset_mm,switched\n,mm,mm,\ne4,8.2,0,on\nsquare,height_mm,offset_mm,switched\na1,0,9.5,off\n",
             "sep=;\nSquare;Height (mm);Offset (mm);Switched\nE4;8,2;0;ON\n;;;\nA1;0;-9,5;Off",
             "Bench notes, day 2\n\n\tswitched\tnote\toffset\theight\tsquare\n\tTRUE\tok\t0\t8.2 mm\te4\n\t0\t\t9.5\t0\ta1",
             "square,height_mm,offset_mm,switched,\n\"e4\",\"8,2\",0,yes,\n# again\n a1 , 0 , 9.5E0 , no,\n",
