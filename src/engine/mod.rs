@@ -151,12 +151,8 @@ impl Engine {
 
     /// Takes bytes from the board, cut anywhere.
     pub fn receive(&mut self, now: Time, bytes: &[u8]) {
-        self.catch_up(now);
         let messages = self.link.receive(now, bytes);
-        if !messages.is_empty() {
-            messages.into_iter().for_each(|message| self.take(message));
-            self.review();
-        }
+        self.hear(now, messages);
         self.transmit();
     }
 
@@ -229,6 +225,14 @@ impl Engine {
 
     fn notice(&mut self, text: impl Into<String>) {
         self.outputs.push_back(Output::Notice(text.into()));
+    }
+
+    fn hear(&mut self, now: Time, messages: Vec<Message>) {
+        self.catch_up(now);
+        if !messages.is_empty() {
+            messages.into_iter().for_each(|message| self.take(message));
+            self.review();
+        }
     }
 
     fn take(&mut self, message: Message) {

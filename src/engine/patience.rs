@@ -23,11 +23,12 @@ const DOUBTFUL: Time = Time::secs(2);
 const KNOCK: Time = Time::ms(60);
 
 /// When to show `reading`, and whether it is doubtful; `None` while the board does not bear it out.
-pub fn due(reading: &Reading, sensors: &Sensors, computer: &Computer) -> Option<(Time, bool)> {
+pub fn due(reading: &Reading, amends: bool, sensors: &Sensors, computer: &Computer) -> Option<(Time, bool)> {
     let wrong = reading.wrong(sensors);
     let steady = sensors.select(sensors.trusted(), |past| !past.is_restless());
     let still_since = sensors.last_change(steady).at;
-    let Some((before, mv)) = reading.history.last().filter(|_| reading.basis != Basis::Restored) else {
+    let is_take_back = amends && reading.basis == Basis::Restored;
+    let Some((before, mv)) = reading.history.last().filter(|_| !is_take_back) else {
         return wrong.is_empty().then_some((still_since + RESTORED, false));
     };
     let before = before.position();
@@ -44,7 +45,9 @@ pub fn due(reading: &Reading, sensors: &Sensors, computer: &Computer) -> Option<
     // As the move ended, at most one piece may have been in the air, and in the other player's hand.
     let early = sensors.select(wrong, |past| past.changed() < ended);
     let repliers = reading.position().occupied_by(reading.position().side_to_move());
-    let could_be_victim = allowed.iter().any(|other| other.from() == mv.from() && early.contains(other.to()));
+    let victims = if reading.basis == Basis::Brief { wrong } else { early };
+    let could_be_victim =
+        allowed.iter().any(|other| other.from() == mv.from() && victims.contains(other.to()));
     if early.len() > 1 || !(early & !repliers).is_empty() || could_be_victim {
         return None;
     }
@@ -54,7 +57,9 @@ pub fn due(reading: &Reading, sensors: &Sensors, computer: &Computer) -> Option<
     let stood_up = sensors.select(bystanders, |past| past.witnessed && past.landed > from.lifted);
     let fell_together = from.lifted.at.max(to.lifted.at) - from.lifted.at.min(to.lifted.at) < KNOCK;
     let could_be_knock = !stood_up.is_empty() || (is_capture && (fell_together || !early.is_empty()));
-    if could_be_knock || reading.basis == Basis::Inferred {
+    // An old rival may lead only because a piece of the shown game is in the air.
+    let is_old_rival = amends && ended.at < still_since;
+    if could_be_knock || is_old_rival || reading.basis >= Basis::Inferred {
         return Some((still_since.max(ended.at) + DOUBTFUL, true));
     }
 

@@ -20,6 +20,9 @@ const FARTHEST_BEHIND: i32 = 150;
 const DECISIVE: i32 = 2;
 /// The lead that a reading is given when shown: the players see it, and go on from it.
 const INCUMBENCY: i32 = 3;
+/// What a reading loses each time that one which fits the board better is shown. Otherwise it would be there
+/// to make moves out of any later fumble.
+const LEFT_BEHIND: i32 = 20;
 
 /// What the readings amount to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +40,6 @@ pub struct Reader {
     shown: Reading,
     /// The best first.
     others: Vec<Reading>,
-}
-
-/// A reading that matches the board beats any that does not.
-fn rank(reading: &Reading, sensors: &Sensors) -> (bool, i32) {
-    (reading.wrong(sensors).is_empty(), reading.merit(sensors))
 }
 
 impl Reader {
@@ -91,7 +89,7 @@ impl Reader {
     }
 
     fn prune(&mut self, sensors: &Sensors) {
-        self.others.sort_by_cached_key(|reading| Reverse(rank(reading, sensors)));
+        self.others.sort_by_cached_key(|reading| Reverse(reading.merit(sensors)));
         self.others.truncate(KEPT);
         let lowest = self.shown.merit(sensors) - FARTHEST_BEHIND;
         self.others.retain(|reading| reading.merit(sensors) >= lowest);
@@ -99,13 +97,16 @@ impl Reader {
 
     pub fn verdict(&self, sensors: &Sensors, computer: &Computer) -> Verdict {
         let Some((best, rest)) = self.others.split_first() else { return Verdict::Stands };
-        let (matches, merit) = rank(best, sensors);
-        let rivals = |reading: &Reading| rank(reading, sensors) > (matches, merit - DECISIVE);
+        let merit = best.merit(sensors);
+        let rivals = |reading: &Reading| reading.merit(sensors) > merit - DECISIVE;
         if rivals(&self.shown) {
             return Verdict::Stands;
         }
-        let Some((at, doubtful)) = patience::due(best, sensors, computer) else { return Verdict::Stands };
-        let moves = best.history.moves();
+        let (moves, shown) = (best.history.moves(), self.shown.history.moves());
+        let amends = !moves.starts_with(&shown);
+        let Some((at, doubtful)) = patience::due(best, amends, sensors, computer) else {
+            return Verdict::Stands;
+        };
         let mut candidates = Bitboard::EMPTY;
         for rival in rest.iter().take_while(|reading| rivals(reading)) {
             let other = rival.history.moves();
@@ -117,9 +118,16 @@ impl Reader {
 
     /// Makes the best of the other readings the one shown.
     pub fn show_best(&mut self, sensors: &Sensors) {
-        let highest = self.others.iter().map(|reading| reading.score).fold(self.shown.score, i32::max);
         std::mem::swap(&mut self.shown, &mut self.others[0]);
-        self.shown.score = highest + INCUMBENCY;
+        self.shown.score += INCUMBENCY;
+        let (wrong, before) = (self.shown.wrong(sensors).len(), self.shown.history.last());
+        for other in &mut self.others {
+            // Any amendment starts from the position before the last move.
+            let is_before = before.is_some_and(|(before, _)| before.ends_like(&other.history));
+            if other.wrong(sensors).len() > wrong.max(1) && !is_before {
+                other.score -= LEFT_BEHIND;
+            }
+        }
         self.prune(sensors);
     }
 }

@@ -1,0 +1,195 @@
+//! Whether the sensors allow that one move was made, and what it scores.
+
+use super::{
+    BRIEF, Basis, CHOSEN, COVERED, Chain, Evidence, HIDDEN, MISSING, OUT_OF_TURN, PREMATURE, Reading, SEEN,
+    Timing, VISITED, squares_of,
+};
+use crate::{
+    chess::{Bitboard, Move, Role, Square},
+    engine::{
+        promotion,
+        sensors::{Moment, Past},
+    },
+    units::Time,
+};
+
+/// Reports that are closer together than this say nothing about which came first.
+const SIMULTANEOUS: Time = Time::ms(50);
+/// How long before its pawn is picked up a new queen may take the victim's place.
+const QUEEN_FIRST: Time = Time::secs(3);
+
+/// A move that may follow a reading.
+pub struct Attempt<'a> {
+    reading: &'a Reading,
+    mv: Move,
+    allowed: &'a [Move],
+    evidence: &'a Evidence<'a>,
+    chain: Chain,
+    from: &'a Past,
+    to: &'a Past,
+    squares: Bitboard,
+    /// Squares whose sensors say nothing about this move.
+    doubted: Bitboard,
+    score: i32,
+}
+
+impl<'a> Attempt<'a> {
+    pub(super) fn new(
+        reading: &'a Reading,
+        mv: Move,
+        allowed: &'a [Move],
+        evidence: &'a Evidence,
+        chain: Chain,
+    ) -> Option<Self> {
+        let (sensors, position) = (evidence.sensors, reading.position());
+        if !(sensors.occupied | sensors.suspect | position.occupied()).contains(mv.to()) {
+            return None;
+        }
+        let (from, to) = (sensors.past(mv.from()), sensors.past(mv.to()));
+        let (squares, doubted) = (squares_of(position, mv), reading.excused | sensors.suspect);
+        let score = reading.score;
+        let mut attempt = Self { reading, mv, allowed, evidence, chain, from, to, squares, doubted, score };
+        if mv.promotion().is_some() && !evidence.computer.has_turn(position) {
+            let choice = promotion::choice(position, mv, sensors);
+            if mv.promotion() != Some(choice.unwrap_or(Role::Queen)) {
+                return None;
+            }
+            attempt.score += if choice.is_some() { CHOSEN } else { 0 };
+        }
+        // A reading that ended before this report has paid for the pieces that were in the air then.
+        if chain.length > 0 && attempt.was_lifted_before(reading.timing.ended) {
+            attempt.score += MISSING;
+        }
+        let timing = reading.timing;
+        let is_premature = attempt.was_lifted_before(timing.began);
+        attempt.score += if is_premature { PREMATURE } else { 0 };
+        let never_let_go = is_premature && attempt.moved_last_turn();
+        let is_possible = !never_let_go && !attempt.was_lifted_before(timing.own_ended);
+        (is_possible && (squares & sensors.blind).is_empty()).then_some(attempt)
+    }
+
+    /// The reading in which the piece was seen to land.
+    pub fn seen(&self) -> Option<Reading> {
+        let (sensors, mv) = (self.evidence.sensors, self.mv);
+        if !sensors.occupied.contains(mv.to()) {
+            return None;
+        }
+        let basis = self.landing()?;
+        let ended = sensors.last_change(self.squares);
+        let mut next = self.next(self.visited(Some(ended)), ended.at);
+        if !(sensors.differences(next.position().occupied()) & self.squares).is_empty() {
+            return None;
+        }
+        next.spent |= self.squares;
+        next.score += SEEN + if basis == Basis::Seen { 0 } else { BRIEF };
+        let is_inferred = self.chain.ends_hidden || self.doubted.contains(mv.from());
+        next.basis = if is_inferred { Basis::Inferred } else { basis };
+        let in_order = self.from.lifted < self.to.landed;
+        if self.chain.ends_hidden && !in_order && mv.promotion().is_none() {
+            return None;
+        }
+        if (if in_order { ended } else { self.to.landed }).at + SIMULTANEOUS < self.reading.timing.ended {
+            if self.chain.ends_hidden || !in_order || self.moved_last_turn() {
+                return None;
+            }
+            next.score += OUT_OF_TURN;
+            next.basis = Basis::Inferred;
+        }
+        Some(next)
+    }
+
+    /// The reading in which the piece landed on a square that never read empty.
+    pub fn hidden(&self) -> Option<Reading> {
+        let (sensors, mv) = (self.evidence.sensors, self.mv);
+        let could_hide = (self.reading.position().occupied() | self.doubted).contains(mv.to());
+        // The capturer may be in the air again already, but its victim was never lifted first.
+        let stood_there = sensors.occupied.contains(mv.to())
+            || self.doubted.contains(mv.to())
+            || self.to.lifted > self.from.lifted;
+        let was_seen_to_leave = self.from.lifted.order > 0 && !self.doubted.contains(mv.from());
+        if !(could_hide && stood_there && was_seen_to_leave)
+            || !(self.targets(mv.from()) & sensors.blind).is_empty()
+        {
+            return None;
+        }
+        let visited = self.visited(None);
+        let mut next = self.next(visited, self.from.lifted.max(sensors.last_change(visited)).at);
+        next.score += HIDDEN + if sensors.occupied.contains(mv.from()) { COVERED } else { 0 };
+        next.unseen = next.unseen.with(mv.to());
+        let unfinished = next.wrong(sensors) & self.squares.without(mv.from()).without(mv.to());
+        unfinished.is_empty().then_some(next)
+    }
+
+    fn next(&self, visited: Bitboard, ended: Time) -> Reading {
+        let (reading, before) = (self.reading, self.reading.timing);
+        Reading {
+            history: reading.history.then(self.mv),
+            score: self.score + VISITED * visited.len() as i32,
+            unseen: reading.unseen & !self.squares,
+            excused: reading.excused & !self.squares,
+            timing: Timing {
+                began: self.from.lifted.at,
+                ended: ended.max(before.ended),
+                own_ended: before.ended,
+            },
+            ..*reading
+        }
+    }
+
+    /// How well the landing on the occupied target was seen, if at all.
+    fn landing(&self) -> Option<Basis> {
+        let (mv, from, to, changed) = (self.mv, self.from, self.to, self.evidence.changed);
+        if self.doubted.contains(mv.to()) {
+            return None;
+        }
+        let in_order = from.lifted < to.landed;
+        if !self.reading.position().occupied().contains(mv.to()) {
+            return Some(if in_order || mv.promotion().is_some() { Basis::Seen } else { Basis::Inferred });
+        }
+        let flickers = to.is_restless() && to.was_brief();
+        if !to.witnessed || flickers || self.reading.spent.contains(mv.to()) || from.lifted.order == 0 {
+            return None;
+        }
+        if !in_order {
+            let queen_came_first = mv.promotion().is_some()
+                && changed == Some(mv.from())
+                && from.lifted.at - to.landed.at < QUEEN_FIRST;
+            return queen_came_first.then_some(Basis::Inferred);
+        }
+        // An older landing was judged when it came; the capturer may have stood elsewhere since.
+        (changed == Some(mv.to()) || self.chain.has_seen_move).then(|| match () {
+            () if to.is_restless() => Basis::Inferred,
+            () if to.was_brief() => Basis::Brief,
+            () => Basis::Seen,
+        })
+    }
+
+    /// The empty squares that the move's pieces stood on for a while, on their way.
+    fn visited(&self, ended: Option<Moment>) -> Bitboard {
+        let (sensors, position) = (self.evidence.sensors, self.reading.position());
+        let of_piece = |(from, to): (Square, Square)| {
+            let reach = self.targets(from) | Bitboard::between(from, to);
+            let lifted = sensors.past(from).lifted;
+            sensors.select(reach & !position.occupied() & !self.squares, |past| {
+                let came = past.landed > lifted && past.landed.at > self.reading.timing.ended;
+                came && past.lifted > past.landed && ended.is_none_or(|ended| past.lifted < ended)
+            })
+        };
+        of_piece((self.mv.from(), self.mv.to()))
+            | position.effect(self.mv).rook.map_or(Bitboard::EMPTY, of_piece)
+    }
+
+    fn targets(&self, from: Square) -> Bitboard {
+        self.allowed.iter().filter(|mv| mv.from() == from).map(|mv| mv.to()).collect()
+    }
+
+    fn was_lifted_before(&self, time: Time) -> bool {
+        self.from.lifted.at + SIMULTANEOUS < time && !self.doubted.contains(self.mv.from())
+    }
+
+    /// Whether the piece is the one that its side moved last.
+    fn moved_last_turn(&self) -> bool {
+        let own_last = self.reading.history.last().and_then(|(before, _)| before.last());
+        own_last.is_some_and(|(_, mv)| mv.to() == self.mv.from())
+    }
+}

@@ -1,0 +1,220 @@
+//! Random games, played by a hand that shares nothing with the scenarios' hands.
+
+use super::*;
+use crate::{
+    chess::Role,
+    events::{Random, stream},
+};
+use rand::{
+    RngExt,
+    seq::{IndexedRandom, SliceRandom},
+};
+
+struct Hand {
+    table: Table,
+    random: Random,
+    /// How likely each bad habit is.
+    habit: f64,
+    longest_pause: u64,
+    script: String,
+}
+
+impl Hand {
+    fn indulges(&mut self) -> bool {
+        self.random.random_bool(self.habit)
+    }
+
+    fn after(&mut self, milliseconds: std::ops::Range<u64>, square: Square, occupied: bool) {
+        let pause = self.random.random_range(milliseconds);
+        self.script += &format!("{pause} {}{square} ", if occupied { '+' } else { '-' });
+        self.table.wait(pause).set(square, occupied);
+    }
+
+    fn set(&mut self, square: Square, occupied: bool) {
+        let longest = if self.indulges() { self.longest_pause } else { 500 };
+        self.after(150..longest, square, occupied);
+    }
+
+    fn lift(&mut self, square: Square) {
+        if self.table.occupied.contains(square) {
+            self.set(square, false);
+        }
+    }
+
+    fn any(&mut self, among: Bitboard) -> Option<Square> {
+        among.into_iter().collect::<Vec<_>>().choose(&mut self.random).copied()
+    }
+
+    /// Adjustments, flickers and knocks, which leave the board as it was.
+    fn fidget(&mut self) {
+        if self.indulges()
+            && let Some(square) = self.any(self.table.occupied)
+        {
+            self.set(square, false);
+            self.set(square, true);
+        }
+        if self.indulges()
+            && let Some(square) = self.any(Bitboard::ALL)
+        {
+            for _ in 0..2 * self.random.random_range(1..5) {
+                self.after(20..80, square, !self.table.occupied.contains(square));
+            }
+        }
+        if self.indulges() && self.indulges() {
+            let mut fallen = Vec::new();
+            for _ in 0..self.random.random_range(2..7) {
+                let Some(square) = self.any(self.table.occupied) else { break };
+                self.after(1..300, square, false);
+                fallen.push(square);
+            }
+            fallen.shuffle(&mut self.random);
+            fallen.into_iter().for_each(|square| self.set(square, true));
+        }
+    }
+
+    /// Takes a lifted piece as far as the square before `to`.
+    fn travel(&mut self, from: Square, to: Square) {
+        if self.indulges() {
+            let mut path: Vec<Square> =
+                (Bitboard::between(from, to) & !self.table.occupied).into_iter().collect();
+            if from > to {
+                path.reverse();
+            }
+            for square in path {
+                self.after(150..300, square, true);
+                let longest = if self.indulges() { self.longest_pause } else { 110 };
+                self.after(50..longest, square, false);
+            }
+        }
+    }
+
+    fn carry(&mut self, from: Square, to: Square) {
+        self.lift(from);
+        self.travel(from, to);
+        self.set(to, true);
+    }
+
+    /// Gives whether the capture was hidden.
+    fn make(&mut self, position: &Position, mv: Move, reply: Option<Move>, may_hide: bool) -> bool {
+        let (effect, from, to) = (position.effect(mv), mv.from(), mv.to());
+        if let Some(rook) = effect.rook {
+            let mut halves = [(from, to), rook];
+            halves.shuffle(&mut self.random);
+            halves.into_iter().for_each(|(from, to)| self.carry(from, to));
+            return false;
+        }
+        let mut victim = effect.victim.map(|(_, square)| square);
+        let takes = |other: &Move| other.from() == from && position.occupied().contains(other.to());
+        let is_only_victim = position.legal_moves().into_iter().filter(takes).eq([mv]);
+        // A piece that is in the air before its victim lands could itself have made that landing.
+        let is_waiting = !self.table.occupied.contains(from);
+        if may_hide && is_only_victim && !is_waiting && reply.is_some() && self.indulges() {
+            self.lift(from);
+            self.travel(from, to);
+            return true;
+        }
+        if let Some(square) = victim.take_if(|_| self.random.random_bool(0.5)) {
+            self.lift(square);
+        }
+        self.lift(from);
+        self.travel(from, to);
+        let choice = promotion::menu(position).find(|&(_, role)| mv.promotion() == Some(role));
+        if let Some((square, _)) = choice.filter(|&(_, role)| role != Role::Queen) {
+            self.set(square, true);
+            self.set(square, false);
+        }
+        if let Some(square) = victim.take_if(|square| *square == to) {
+            self.lift(square);
+        }
+        if let Some(reply) = reply.filter(|_| self.indulges()) {
+            self.lift(reply.from());
+        }
+        self.set(to, true);
+        victim.into_iter().for_each(|square| self.lift(square));
+        if mv.promotion().is_some() && self.random.random_bool(0.5) {
+            self.set(to, false);
+            self.set(to, true);
+        }
+        false
+    }
+
+    fn play(&mut self, game: &Game) {
+        let mut was_hidden = false;
+        for (ply, (position, &mv)) in game.positions().iter().zip(game.moves()).enumerate() {
+            self.script += &format!("\n{mv}: ");
+            if !was_hidden && self.table.occupied == position.occupied() {
+                self.fidget();
+            }
+            was_hidden = self.make(position, mv, game.moves().get(ply + 1).copied(), !was_hidden);
+        }
+        self.table.wait(5000);
+    }
+}
+
+/// A game that castles, takes en passant and promotes whenever it can.
+fn random_game(random: &mut Random) -> Game {
+    let mut game = Game::default();
+    while game.moves().len() < 160 && game.outcome().is_none() {
+        let position = game.position();
+        let moves = position.legal_moves();
+        let is_special =
+            |mv: &&Move| mv.promotion().is_some() || reading::squares_of(position, **mv).len() > 2;
+        let special: Vec<Move> = moves.iter().filter(is_special).copied().collect();
+        game.push(*special.choose(random).or(moves.choose(random)).unwrap());
+    }
+    game
+}
+
+/// Plays the games, checks them, and gives the number of moves and of amendments.
+fn play_games(games: u64, habit: f64, longest_pause: u64) -> (usize, usize) {
+    let (mut moves, mut amended) = (0, 0);
+
+    for seed in 0..games {
+        let mut random = stream(seed, "hand");
+        let game = random_game(&mut random);
+        let mut hand = Hand { table: Table::new(), random, habit, longest_pause, script: String::new() };
+        hand.play(&game);
+        let read = hand.table.engine.game();
+        let agreed = shared(read.moves(), game.moves());
+        let around: Vec<&str> = hand.script.lines().skip(agreed.saturating_sub(1)).take(7).collect();
+        let instead: Vec<_> = read.moves().iter().skip(agreed).take(4).collect();
+        assert!(
+            *read == game,
+            "seed {seed}: read {instead:?} from {around:#?} at {}",
+            game.positions()[agreed].fen()
+        );
+        moves += game.moves().len();
+        amended += hand.table.count(|output| matches!(output, Output::Undid(_)));
+    }
+
+    (moves, amended)
+}
+
+#[test]
+fn ordinary_hands_are_seldom_amended() {
+    let (moves, amended) = play_games(20, 0.1, 1000);
+    assert!(amended * 50 < moves, "{amended} of {moves}");
+}
+
+#[test]
+fn the_worst_hands_are_read_rightly_in_the_end() {
+    play_games(20, 0.35, 8000);
+}
+
+#[test]
+fn noise_never_records_an_illegal_move() {
+    for seed in 0..10 {
+        let mut random = stream(seed, "noise");
+        let mut table = Table::at(TWO_VICTIMS);
+        for _ in 0..500 {
+            let wrong = table.occupied ^ table.engine.game().position().occupied();
+            let among = if wrong.len() > 3 { wrong } else { Bitboard::ALL };
+            let square = *among.into_iter().collect::<Vec<_>>().choose(&mut random).unwrap();
+            table.wait(random.random_range(1..3000));
+            table.set(square, !table.occupied.contains(square));
+            let game = table.engine.game();
+            assert!(game.positions().iter().zip(game.moves()).all(|(position, &mv)| position.is_legal(mv)));
+        }
+        table.arrange(Position::start().occupied()).wait(3000).lights("");
+    }
+}

@@ -1,0 +1,260 @@
+use super::*;
+
+/// Every order of `steps`, as scripts.
+fn orders(steps: &[&str]) -> Vec<String> {
+    if steps.is_empty() {
+        return vec![String::new()];
+    }
+    let starting_with = |first: usize| {
+        let rest = [&steps[..first], &steps[first + 1..]].concat();
+        orders(&rest).into_iter().map(move |tail| format!("{} {tail}", steps[first]))
+    };
+    (0..steps.len()).flat_map(starting_with).collect()
+}
+
+#[test]
+fn a_plain_move_is_shown_within_150_ms() {
+    Table::new().hands("-e2 +e4 110").shows("e2e4").hands("-g8 +f6 110").shows("e2e4 g8f6");
+}
+
+#[test]
+fn a_capture_is_read_with_either_piece_lifted_first() {
+    Table::at(ONE_VICTIM).hands("-e4 -d5 +d5 110").shows("e4d5");
+    Table::at(ONE_VICTIM).hands("-d5 9000 -e4 9000 +d5 110").shows("e4d5");
+    Table::at(TWO_VICTIMS).hands("-e4 -f5 30 +f5").ends("e4f5");
+}
+
+#[test]
+fn castling_is_read_in_any_order_at_any_pace() {
+    for (uci, steps) in [("e1g1", ["-e1", "+g1", "-h1", "+f1"]), ("e1c1", ["-e1", "+c1", "-a1", "+d1"])] {
+        let is_possible =
+            |script: &&String| steps.chunks(2).all(|half| script.find(half[0]) < script.find(half[1]));
+        for script in orders(&steps).iter().filter(is_possible) {
+            Table::at(CASTLING).hands(script).ends(uci).directly();
+            Table::at(CASTLING).hands(&script.replace(' ', " 8000 ")).ends(uci);
+        }
+    }
+}
+
+#[test]
+fn castling_may_be_slid() {
+    Table::at(CASTLING).hands("-e1 200 +f1 90 -f1 200 +g1 -h1 +f1").ends("e1g1").directly();
+    Table::at(CASTLING).hands("-a1 200 +b1 90 -b1 +c1 90 -c1 +d1 -e1 +c1").ends("e1c1").directly();
+}
+
+#[test]
+fn a_rook_that_could_have_castled_is_a_rook_move() {
+    Table::at(CASTLING).hands("-h1 +f1").ends("h1f1");
+    Table::at(CASTLING).hands("-h1 +f1 200 -a7 10").shows("h1f1");
+}
+
+#[test]
+fn castling_through_check_records_nothing() {
+    let mut table = Table::at("4kr2/8/8/8/8/8/8/4K2R w K - 0 1");
+    table.hands("-e1 +g1 -h1 +f1 9000").shows("").lights("e1 f1 g1 h1").directly();
+}
+
+#[test]
+fn en_passant_is_read_in_any_order() {
+    for script in orders(&["-e5", "+d6", "-d5"]).iter().filter(|script| script.starts_with('-')) {
+        Table::at(EN_PASSANT).hands(&script.replace(' ', " 6000 ")).ends("e5d6").directly();
+    }
+}
+
+#[test]
+fn en_passant_after_a_slide_is_not_a_capture_on_the_square_passed() {
+    let fen = "4k3/3p4/8/4P3/8/8/8/4K3 b - - 0 1";
+    Table::at(fen).hands("-d7 +d6 3000 -d6 +d5 -d5 -e5 +d6").ends("d7d5 e5d6");
+    Table::at(fen).hands("-d7 +d5 3000 -d5 +d6 1000 -e5 -d6 +d6").ends("d7d6 e5d6");
+}
+
+#[test]
+fn a_steady_slide_shows_only_its_end() {
+    Table::new().hands("-e2 200 +e3 100 -e3 200 +e4 110").shows("e2e4").directly();
+    Table::at(OPEN_FILE).hands("-a1 500 +a2 250 -a2 +a3 500 -a3 +a4").ends("a1a4").directly();
+}
+
+#[test]
+fn a_slide_with_long_pauses_is_amended() {
+    Table::new()
+        .hands("-e2 +e3 5000")
+        .shows("e2e3")
+        .hands("-e3 5000")
+        .shows("e2e3")
+        .hands("+e4")
+        .ends("e2e4");
+    Table::at(OPEN_FILE).hands("-a1 +a5 3000 -a5 +a6 3000 -a7 -a6 +a7").ends("a1a7");
+}
+
+#[test]
+fn a_slide_towards_a_lifted_victim_is_no_move() {
+    Table::at(OPEN_FILE).hands("-a7 -a1 +a4 3000 -a4 +a7").ends("a1a7").directly();
+}
+
+#[test]
+fn lifting_and_adjusting_record_nothing() {
+    Table::at(ONE_VICTIM).hands("-d5 +d5 -e4 20000 +e4 -f6 +f6 -e4 -d5 +e4 +d5").ends("").directly();
+}
+
+#[test]
+fn a_nudge_that_looks_like_a_capture_is_amended() {
+    Table::at(ONE_VICTIM).hands("-e4 -d5 +d5 2000 +e5").ends("e4e5");
+    Table::at(ONE_VICTIM).hands("-e4 -d5 +d5 2000 +e4").ends("");
+    Table::at(ONE_VICTIM).hands("-e4 -d5 40 +d5 +e5").ends("e4e5").directly();
+}
+
+#[test]
+fn a_brushed_victim_yields_to_one_that_is_lifted() {
+    Table::at(TWO_VICTIMS).hands("-e4 -d5 40 +d5 200 -f5 200 +f5").ends("e4f5").directly();
+}
+
+#[test]
+fn adjusting_the_other_victim_afterwards_changes_nothing() {
+    Table::at(TWO_VICTIMS).hands("-e4 -d5 +d5 -f5 +f5 2000 -f5 +f5").ends("e4d5").directly();
+}
+
+#[test]
+fn the_wrong_victim_is_amended_by_a_move_that_only_the_right_one_allows() {
+    let mut table = Table::at(TWO_VICTIMS);
+    table.hands("-e4 -d5 +d5 -f5 +f5").ends("e4d5").hands("-d5 +d4").ends("e4f5 d5d4");
+}
+
+#[test]
+fn a_hidden_capture_is_told_by_the_reply() {
+    Table::at(ONE_VICTIM).hands("-e4 20000").shows("").hands("-a7 +a6").ends("e4d5 a7a6");
+    Table::at(ONE_VICTIM).hands("-e4 -f6 -d5 +d5").ends("e4d5 f6d5").directly();
+    Table::at(ONE_VICTIM).hands("-e4 -d5 -f6 +d5").ends("e4d5 f6d5").directly();
+}
+
+#[test]
+fn a_hidden_capture_may_be_answered_on_the_square_that_it_left() {
+    Table::at(ONE_VICTIM).hands("-e4 -f6 +e4").ends("e4d5 f6e4");
+}
+
+#[test]
+fn a_hidden_capture_may_be_answered_by_another() {
+    Table::at("4k3/8/4p3/3p4/4P3/8/8/4K3 w - - 0 1").hands("-e4 -e6 -e1 +e2").ends("e4d5 e6d5 e1e2");
+}
+
+#[test]
+fn two_victims_are_never_guessed_between() {
+    for (victim, uci) in [("d5", "e4d5"), ("f5", "e4f5")] {
+        let replace = format!("-{victim} +{victim}");
+        Table::at(TWO_VICTIMS).hands("-e4 20000").shows("").lights("e4 e5 d5 f5").hands(&replace).ends(uci);
+        let mut table = Table::at(TWO_VICTIMS);
+        table.hands("-e4 -a7 +a6 -a2 +a3 9000").shows("").lights("d5 f5").says("d5 or f5");
+        table.hands(&replace).ends(&format!("{uci} a7a6 a2a3")).directly();
+    }
+}
+
+#[test]
+fn a_reply_that_only_one_victim_allows_decides() {
+    Table::at(TWO_VICTIMS).hands("-e4 -f5 +f4").ends("e4d5 f5f4").directly();
+}
+
+#[test]
+fn a_reply_may_begin_before_the_move_ends() {
+    Table::new().hands("-e2 -d7 +e4 350").shows("e2e4").hands("+d5").ends("e2e4 d7d5").directly();
+    Table::new().hands("-e2 -d7 +d5 +e4").ends("e2e4 d7d5").directly();
+    Table::at(CASTLING).hands("-e1 +g1 -a7 -h1 +a6 +f1").ends("e1g1 a7a6").directly();
+    Table::at(ONE_VICTIM).hands("-e4 -d5 -f6 +d5 +g4").ends("e4d5 f6g4").directly();
+}
+
+#[test]
+fn a_knight_that_goes_home_has_moved_only_on_its_own_turn() {
+    Table::new().hands("-g1 +f3 -f3 +g1").ends("");
+    Table::new().hands("-g1 +f3 -g8 +f6 -f3 +g1 -f6 +g8").ends("g1f3 g8f6 f3g1 f6g8").directly();
+    Table::new().hands("-g1 +f3 -g8 +f6 -f6 +g8").ends("g1f3").hands("-f3 +g1").ends("");
+    Table::new().hands("-g1 +f3 -g8 +f6 -f6 +g8 50 -f3 100 +g1").ends("");
+}
+
+#[test]
+fn captures_are_taken_back() {
+    let mut table = Table::at(ONE_VICTIM);
+    table.hands("-e4 -d5 +d5 -f6 -d5 +d5").ends("e4d5 f6d5");
+    table.hands("-d5 +f6 +d5").ends("e4d5").hands("-d5 +e4 +d5").ends("").hands("-e4 +e5").ends("e4e5");
+}
+
+#[test]
+fn two_moves_are_taken_back_in_the_wrong_order() {
+    Table::new().hands("-e2 +e4 -e7 +e5 -d2 +d4 -d7 +d6 -d4 +d2 -d6 +d7").ends("e2e4 e7e5");
+}
+
+#[test]
+fn an_illegal_move_is_never_recorded() {
+    Table::new().hands("-e2 +e5 9000 -e7 +e6 -d2 +d4 9000").shows("").directly();
+    Table::new().hands("-e2 +e5 -e5 +e4").ends("e2e4");
+    Table::new().hands("-e7 +e5").ends("");
+    Table::at(ONE_VICTIM).hands("-e4 -d5 +d5 9000 -g1 +f3").ends("e4d5").directly();
+}
+
+#[test]
+fn pieces_knocked_over_may_be_stood_up_in_any_order() {
+    for script in orders(&["+e4", "+d5", "+f6", "+d8"]) {
+        Table::at(ONE_VICTIM).hands(&format!("-e4 20 -d5 20 -f6 20 -d8 {script}")).ends("").directly();
+        let slowly = script.replace(' ', " 4000 ");
+        Table::at(ONE_VICTIM).hands(&format!("-e4 -d5 -f6 -d8 {slowly} -e4 +e5")).ends("e4e5");
+    }
+}
+
+#[test]
+fn setting_the_pieces_up_begins_a_new_game() {
+    let start = Position::start().occupied();
+    let mut table = Table::new();
+    table.hands("-f2 +f3 -e7 +e5 -g2 +g4 -d8 +h4").ends("f2f3 e7e5 g2g4 d8h4");
+    table.arrange(start).ends("").hands("-d2 +d4").ends("d2d4").directly();
+    assert_eq!(table.count(|output| *output == Output::NewGame), 1);
+
+    let mut table = Table::at(PROMOTION);
+    table.arrange(Bitboard::EMPTY).arrange(start).hands("-d2 +d4").ends("d2d4");
+    assert_eq!(*table.engine.game().start(), Position::start());
+}
+
+#[test]
+fn no_swap_of_pawn_for_queen_underpromotes() {
+    for script in ["-e7 +e8", "-e7 +e8 -e8 +e8 -e8 +e8 -e8 +e8", "+e8 -e7", "-e7 +e8 -e8 +a4 +e8 -a4"] {
+        Table::at(PROMOTION).hands(script).ends("e7e8q").directly();
+    }
+    for script in ["-e7 -d8 +d8 -d8 +d8", "-d8 +d8 -e7"] {
+        Table::at(PROMOTION).hands(script).ends("e7d8q").directly();
+    }
+}
+
+#[test]
+fn a_menu_square_chooses_the_promotion() {
+    for (menu, letter) in [("a4", 'n'), ("b4", 'b'), ("c4", 'r'), ("d4", 'q')] {
+        let touch = format!("+{menu} 100 -{menu}");
+        let (quiet, capture) = (format!("e7e8{letter}"), format!("e7d8{letter}"));
+        Table::at(PROMOTION).hands(&format!("-e7 {touch} +e8 -e8 +e8")).ends(&quiet).directly();
+        Table::at(PROMOTION).hands(&format!("-d8 -e7 {touch} +d8")).ends(&capture).directly();
+        Table::at(PROMOTION).hands(&format!("-e7 {touch} -d8 +d8")).ends(&capture).directly();
+        Table::at(PROMOTION).hands(&format!("-e7 +b4 -b4 +e8 -e8 {touch} +e8")).ends(&quiet);
+    }
+}
+
+#[test]
+fn a_reply_that_slides_over_the_menu_chooses_nothing() {
+    Table::at(PROMOTION).hands("-e7 +e8 -e8 -d8 +d4 -d4 +e8 +d3").ends("e7e8q d8d3");
+}
+
+#[test]
+fn only_the_computers_move_is_taken_on_its_turn() {
+    let mut table = Table::new();
+    table.engine.set_computer(Some(Side::Black));
+    table.hands("-e2 +e4").ends("e2e4");
+    assert_eq!(table.count(|output| *output == Output::WantsMove), 1);
+    assert_eq!(table.engine.status(), "the computer is thinking");
+    table.engine.computer_move(table.now, "d2d4".parse().unwrap());
+    table.engine.computer_move(table.now, "c7c5".parse().unwrap());
+    table.lights("c7 c5").hands("-e7 +e5").ends("e2e4").lights("e7 e5").hands("-e5 +e7");
+    table.hands("-c7 +c6 3000 -c6").lights("c7 c5").hands("+c5").ends("e2e4 c7c5").directly();
+    table.hands("-c5 +c7 -e4 +e2").ends("");
+}
+
+#[test]
+fn the_computers_underpromotion_needs_no_gesture() {
+    let mut table = Table::at(PROMOTION);
+    table.engine.set_computer(Some(Side::White));
+    table.engine.computer_move(Time::ZERO, "e7e8r".parse().unwrap());
+    table.hands("-e7 +e8").ends("e7e8r");
+}
