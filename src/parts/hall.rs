@@ -218,3 +218,51 @@ impl HallSwitch {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outputs<const N: usize>(name: &str, fields: [f64; N]) -> [Drive; N] {
+        let part = HallPart::by_name(name).unwrap();
+        let mut switch = HallSwitch::new(part, part.operate.typ, part.release.typ);
+        fields.map(|field| {
+            let before = switch.active();
+            assert_eq!(switch.sense(Flux::mt(field)), switch.active() != before);
+            switch.drive()
+        })
+    }
+
+    #[test]
+    fn a_switch_holds_its_output_between_the_two_points() {
+        use Drive::{Floating, Low};
+        assert_eq!(outputs("DRV5023FA", [3.4, 3.6, 2.1, 1.9, 3.4]), [Floating, Low, Low, Floating, Floating]);
+    }
+
+    #[test]
+    fn only_an_omnipolar_part_answers_a_north_pole() {
+        assert_eq!(outputs("DRV5023FA", [-20.0]), [Drive::Floating]);
+        assert_eq!(outputs("DRV5032FA", [-20.0, -1.0]), [Drive::Low, Drive::High]);
+    }
+
+    #[test]
+    fn a_family_means_its_first_variant() {
+        let found = ["drv5032", "a3144", "DRV503", "DRV5032F", ""]
+            .map(|name| HallPart::by_name(name).map(|part| part.name));
+        assert_eq!(found, [Some("DRV5032FA"), Some("A3144"), None, None, None]);
+    }
+
+    #[test]
+    fn every_part_releases_below_where_it_operates() {
+        for HallPart { name, operate, release, .. } in PARTS {
+            assert!(
+                [operate, release].iter().all(|point| point.min <= point.typ && point.typ <= point.max),
+                "{name}"
+            );
+            assert!(
+                release.min < operate.min && release.typ < operate.typ && release.max < operate.max,
+                "{name}"
+            );
+        }
+    }
+}

@@ -35,3 +35,18 @@ impl Multiplexer {
         self.connected >> channel & 1 != 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_byte_takes_effect_at_the_stop() {
+        let mut mux = Multiplexer::default();
+        mux.write(0x01);
+        mux.write(0x84);
+        assert_eq!((mux.read(), mux.connects(2)), (0x84, false));
+        mux.stop();
+        assert_eq!((0..8).filter(|&channel| mux.connects(channel)).collect::<Vec<_>>(), [2, 7]);
+    }
+}

@@ -53,3 +53,23 @@ impl Decoder {
         (self.bits == 0).then(|| if self.mode.lsb_first { self.byte.reverse_bits() } else { self.byte })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_mode_decodes_what_it_sends_and_leaves_the_clock_idle() {
+        for bits in 0..8 {
+            let mode = Mode { cpol: bits & 1 != 0, cpha: bits & 2 != 0, lsb_first: bits & 4 != 0 };
+            let (mut decoder, mut levels) = (Decoder::new(mode), [mode.cpol, false]);
+            decoder.update(mode.cpol, false);
+            let received = edges(0xc5, Time::ZERO, Time::us(1), mode).filter_map(|(_, line, level)| {
+                levels[line as usize] = level;
+                decoder.update(levels[0], levels[1])
+            });
+            assert_eq!(received.collect::<Vec<_>>(), [0xc5], "{mode:?}");
+            assert_eq!(levels, [mode.cpol, true]);
+        }
+    }
+}

@@ -73,3 +73,39 @@ impl Decoder {
         start + self.bit * index + self.bit / 2
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BIT: Time = Time::us(100);
+
+    /// The bytes, and their framing errors, in edges on a line that was idle.
+    fn receive(edges: impl IntoIterator<Item = (Time, bool)>) -> Vec<(u8, bool)> {
+        let mut decoder = Decoder::new(BIT);
+        let levels = [(Time::ZERO, true)].into_iter().chain(edges);
+        let mut frames: Vec<Frame> = levels.filter_map(|(at, level)| decoder.edge(at, level)).collect();
+        frames.extend(decoder.deadline().and_then(|deadline| decoder.advance(deadline)));
+        frames.iter().map(|frame| (frame.byte, frame.framing_error)).collect()
+    }
+
+    #[test]
+    fn the_lowest_bit_goes_first() {
+        let expected = [(0, false), (1, true), (2, false), (7, true), (8, false), (9, true)];
+        assert!(edges(b'A', Time::ZERO, BIT).eq(expected.map(|(bits, level)| (BIT * bits, level))));
+    }
+
+    #[test]
+    fn every_byte_survives_back_to_back_at_a_rate_four_per_cent_off() {
+        for bit in [96, 100, 104].map(Time::us) {
+            let sent = (0..=255).flat_map(|byte| edges(byte, bit * (1 + FRAME_BITS * u64::from(byte)), bit));
+            assert!(receive(sent).into_iter().eq((0..=255).map(|byte| (byte, false))), "{bit}");
+        }
+    }
+
+    #[test]
+    fn a_break_is_one_framing_error_and_a_glitch_is_nothing() {
+        assert_eq!(receive([(BIT, false), (BIT * 40, true)]), [(0, true)]);
+        assert_eq!(receive([(BIT, false), (BIT + BIT / 4, true)]), []);
+    }
+}

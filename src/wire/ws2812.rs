@@ -101,3 +101,22 @@ impl Decoder {
         Some(Frame { latched, ..std::mem::take(&mut self.frame) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_capture_that_begins_within_a_pulse_counts_only_whole_ones() {
+        let mut decoder = Decoder::new(Time::ns(590), Time::us(9), 1);
+        // Sampled at 4 MHz, a 0 is one or two samples high and a 1 three or four.
+        for (index, samples) in (0..).zip([3, 1, 3, 2, 4, 1, 1, 3, 3, 1, 1, 1, 1, 1, 1, 1, 1]) {
+            decoder.edge(Time::ns(1250 * index), true);
+            decoder.edge(Time::ns(1250 * index + 250 * samples), false);
+        }
+        let frame = decoder.advance(Time::ms(1)).unwrap();
+        assert_eq!((frame.start, frame.bits, frame.from_reset), (Time::ns(1250), 16, false));
+        assert_eq!(frame.bytes, [0b0101_0011]);
+        assert_eq!(decoder.deadline(), None);
+    }
+}

@@ -207,3 +207,6 @@ impl Clone for Box<dyn Expander> {
         (**self).box_clone()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -129,3 +129,6 @@ impl LedPart {
         self.dark_current + self.channel_current * (total / 255.0)
     }
 }
+
+#[cfg(test)]
+mod tests;

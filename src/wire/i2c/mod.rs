@@ -28,3 +28,6 @@ impl Symbol {
         if matches!(self, Self::Byte { .. }) { 9 } else { 1 }
     }
 }
+
+#[cfg(test)]
+mod tests;
