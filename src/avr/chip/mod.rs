@@ -89,7 +89,6 @@ pub(super) struct Usart {
     pub address: u16,
     pub tx: Pin,
     pub rx: Pin,
-    pub xck: Pin,
     pub power_bit: u8,
     /// UDRE and TX follow.
     pub rx_vector: u8,

@@ -36,6 +36,11 @@ pub fn read(bytes: &[u8], name: &Path, chip: Chip) -> Result<Image, Error> {
         let data = segment.data(LE, bytes).map_err(|_| damaged("a segment lies past its end"))?;
         fits = fits.and(image.program(segment.p_paddr(LE).into(), data));
     }
+    image.static_end = [".data", ".bss", ".noinit"]
+        .into_iter()
+        .filter_map(|name| file.section_by_name(name))
+        .map(|section| (section.address() + section.size()) as u16)
+        .max();
     if device.is_none() {
         // Bytes 36 to 39 are the flags, whose low bits give the instruction set.
         let architecture = u32::from(bytes[36] & 0x7f);

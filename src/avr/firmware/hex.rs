@@ -8,6 +8,8 @@ use crate::{
 use ihex::{ReaderError, Record};
 use std::path::Path;
 
+const BOOT_SECTION_BYTES: u64 = 4096;
+
 pub fn read(bytes: &[u8], name: &Path, chip: Chip) -> Result<Image, Error> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let source = Source::new(name, text.replace("\r\n", "\n").replace('\r', "\n"));
@@ -22,6 +24,8 @@ pub fn read(bytes: &[u8], name: &Path, chip: Chip) -> Result<Image, Error> {
 
     let mut image = Image { chip, ..Image::default() };
     let (mut base, mut ended, mut fits) = (0, false, Ok(()));
+    let flash_end = chip.layout().flash_bytes as u64;
+    let (boot_section, mut run) = (flash_end - BOOT_SECTION_BYTES..flash_end, 0..0);
     // Some tools write comments, and DOS ends a text file with Ctrl-Z.
     for (line, number) in lines().filter(|(line, _)| !line.starts_with([';', '#', '\x1a'])) {
         let place = source.place(number, 1);
@@ -30,8 +34,14 @@ pub fn read(bytes: &[u8], name: &Path, chip: Chip) -> Result<Image, Error> {
             return Err(place.error("there are records after the end-of-file record"));
         }
         match record {
-            Record::Data { offset, value } => {
-                fits = fits.and(image.program(base + u64::from(offset), &value))
+            Record::Data { offset, mut value } => {
+                let address = base + u64::from(offset);
+                run = if address == run.end { run.start } else { address }..address + value.len() as u64;
+                // Debian's build of Optiboot overhangs the end of flash, and never runs here anyway.
+                if boot_section.contains(&run.start) {
+                    value.truncate(boot_section.end.saturating_sub(address) as usize);
+                }
+                fits = fits.and(image.program(address, &value));
             }
             Record::ExtendedSegmentAddress(segment) => base = u64::from(segment) << 4,
             Record::ExtendedLinearAddress(upper) => base = u64::from(upper) << 16,

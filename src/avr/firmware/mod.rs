@@ -4,9 +4,13 @@ mod elf;
 mod hex;
 mod startup;
 
-use super::Chip;
+use super::{Chip, cpu::Program};
 use crate::input::{self, Error};
-use std::{fmt, path::Path, sync::Arc};
+use std::{
+    fmt,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 const LIMIT_MB: u64 = 32;
 const ERASED: u8 = 0xff;
@@ -23,6 +27,9 @@ struct Image {
     eeprom: Vec<u8>,
     /// The file itself if it is an ELF, for its symbols and debugging information.
     elf: Vec<u8>,
+    /// The address after the last static variable, if the ELF says.
+    static_end: Option<u16>,
+    decoded: OnceLock<Arc<Program>>,
 }
 
 /// Where a firmware's variable is kept, lowest byte first.
@@ -67,6 +74,21 @@ impl Firmware {
     /// The bytes of flash, up to the last that the image gives.
     pub fn flash(&self) -> &[u8] {
         &self.0.flash
+    }
+
+    pub(super) fn eeprom(&self) -> &[u8] {
+        &self.0.eeprom
+    }
+
+    pub(super) fn program(&self) -> &Arc<Program> {
+        self.0.decoded.get_or_init(|| Arc::new(Program::new(self.flash(), self.chip())))
+    }
+
+    /// The address after the last static variable, as far as the image tells.
+    pub(super) fn static_end(&self) -> u16 {
+        let layout = self.chip().layout();
+        let end = self.0.static_end.or_else(|| startup::static_end(self.flash()));
+        end.filter(|end| (layout.ram_start..=layout.ram_end).contains(end)).unwrap_or(layout.ram_start)
     }
 
     /// Names the code at a byte address in flash: `loop at sketch.ino:41`.

@@ -4,6 +4,9 @@ use crate::avr::Chip;
 
 const CLR_R1: u16 = 0x2411;
 const OUT_SREG_R1: u16 = 0xbe1f;
+const CPC_R27: u16 = 0x07b0;
+/// The loops that copy `.data` and clear `.bss` lie within this many words of the start.
+const RUNTIME_WORDS: usize = 48;
 
 fn words(flash: &[u8]) -> Vec<u16> {
     flash.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect()
@@ -53,4 +56,17 @@ pub fn other_chip(flash: &[u8], chip: Chip) -> Option<String> {
         Some(other) => format!("the {other}"),
         None => format!("a chip whose RAM ends at {stack_top:#x}"),
     })
+}
+
+/// The address after the last static variable, from the loops that initialise them. Each loop ends with
+/// `cpi r26, lo8(end)` and `cpc r27, rN`, where an LDI before it has put `hi8(end)`.
+pub fn static_end(flash: &[u8]) -> Option<u16> {
+    let words = words(flash);
+    let runtime = runtime(&words)?;
+    let end_of_loop = |at: usize| {
+        let &[cpi, cpc] = runtime.get(at..at + 2)? else { return None };
+        let low = ldi(cpi ^ 0xd000, 26).filter(|_| cpc & 0xfff0 == CPC_R27)?;
+        Some(runtime[..at].iter().rev().find_map(|&word| ldi(word, 16 + (cpc & 15)))? << 8 | low)
+    };
+    (0..RUNTIME_WORDS).filter_map(end_of_loop).max()
 }

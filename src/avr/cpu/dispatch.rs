@@ -1,0 +1,217 @@
+//! The loop that runs instructions, and the runs of them that it takes in one step.
+//!
+//! A fused run is its instructions' own methods one after another, so it cannot differ from them. It saves
+//! the jumps between them, and the compiler drops the flags that a later one overwrites.
+
+use super::{
+    Cpu, Exit, Op, Program,
+    instructions::{Flow, Running},
+};
+
+/// The most words that a fused run spans.
+pub const WINDOW: usize = 12;
+/// The most cycles that a fused run takes before its last instruction begins.
+pub const FUSED_CYCLES: u64 = 12;
+
+macro_rules! dispatch {
+    (single { $($single:ident)* } fused { $($fused:ident: $($part:ident)+;)* }) => {
+        /// An instruction by its mnemonic, or a fused run of them.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(non_camel_case_types)]
+        pub enum Kind {
+            $($single,)*
+            $($fused,)*
+        }
+
+        impl Kind {
+            /// How many kinds are single instructions. They come first.
+            pub const SINGLE: usize = [$(Self::$single),*].len();
+        }
+
+        pub const FUSIONS: &[(Kind, &[Kind])] = &[$((Kind::$fused, &[$(Kind::$part),+])),*];
+
+        #[inline(always)]
+        fn run(running: &mut Running, ops: &[Op], limit: u64) {
+            let last = ops.len().checked_sub(WINDOW).expect("a program ends with a window of erased words");
+            while running.cycle < limit {
+                if running.pc > last {
+                    running.leave(0, 0, Exit::Erased);
+                    return;
+                }
+                let window = &ops[running.pc..][..WINDOW];
+                match window[0].kind {
+                    $(Kind::$single => if let Flow::Leave = running.$single(&window[0]) { return },)*
+                    $(Kind::$fused => {
+                        let mut _at = 0;
+                        $(
+                            match running.$part(&window[_at]) {
+                                Flow::Next => _at += const { Kind::$part.words() },
+                                Flow::Jumped => continue,
+                                Flow::Leave => return,
+                            }
+                        )+
+                    })*
+                }
+            }
+            running.cpu.exit = Exit::Boundary;
+        }
+    };
+}
+
+dispatch! {
+    single {
+        add adc sub subi sbc sbci neg cp cpi cpc inc dec adiw sbiw and andi or ori eor com lsr asr ror swap
+        mul muls mulsu fmul fmuls fmulsu mov movw ldi ldd ld_inc ld_dec std st_inc st_dec lds lds_io sts
+        sts_io in_passive in_io in_sreg in_sp out_io out_sreg out_sp lpm lpm_inc elpm spm push pop bset bclr
+        cli bst bld sbi cbi breq brne brcs brcc brmi brpl brlt brge brbs brbc cpse sbrc sbrs sbic sbis
+        sbic_io sbis_io rjmp jmp ijmp eijmp rcall call icall eicall ret reti nop sleep wdr spin illegal
+        erased
+    }
+    fused {
+        // Longer numbers, a byte at a time.
+        add_adc: add adc;
+        add_adc2: add adc adc;
+        add_adc3: add adc adc adc;
+        adc2: adc adc;
+        adc4: adc adc adc adc;
+        sub_sbc: sub sbc;
+        sub_sbc3: sub sbc sbc sbc;
+        sbc2: sbc sbc;
+        subi_sbci: subi sbci;
+        subi_sbci3: subi sbci sbci sbci;
+        adiw_adc2: adiw adc adc;
+        sbiw_sbc2: sbiw sbc sbc;
+        lsr_ror: lsr ror;
+        lsr_ror3: lsr ror ror ror;
+        asr_ror: asr ror;
+        asr_ror3: asr ror ror ror;
+        ror2: ror ror;
+        eor2: eor eor;
+        eor4: eor eor eor eor;
+        and2: and and;
+        or2: or or;
+        com2: com com;
+        andi2: andi andi;
+        // Comparisons and their branches.
+        cp_cpc: cp cpc;
+        cpi_cpc: cpi cpc;
+        cp_cpc3: cp cpc cpc cpc;
+        cpi_sbci_cpc2: cpi sbci cpc cpc;
+        cpc2: cpc cpc;
+        cpi_breq: cpi breq;
+        cpi_brne: cpi brne;
+        cpi_brcs: cpi brcs;
+        cpi_brcc: cpi brcc;
+        cp_breq: cp breq;
+        cp_brne: cp brne;
+        cp_brcs: cp brcs;
+        cp_brcc: cp brcc;
+        cp_cpc_breq: cp cpc breq;
+        cp_cpc_brne: cp cpc brne;
+        cp_cpc_brcs: cp cpc brcs;
+        cp_cpc_brcc: cp cpc brcc;
+        cp_cpc_brlt: cp cpc brlt;
+        cp_cpc_brge: cp cpc brge;
+        cpi_cpc_brne: cpi cpc brne;
+        cpi_cpc_brcs: cpi cpc brcs;
+        cpi_sbci_brne: cpi sbci brne;
+        cp_cpc3_brcs: cp cpc cpc cpc brcs;
+        cp_cpc3_brcc: cp cpc cpc cpc brcc;
+        cp_cpc3_brne: cp cpc cpc cpc brne;
+        cpi_sbci_cpc2_brcs: cpi sbci cpc cpc brcs;
+        and_breq: and breq;
+        and_brne: and brne;
+        or_breq: or breq;
+        or_brne: or brne;
+        or3_breq: or or or breq;
+        sbiw_breq: sbiw breq;
+        sbrc_rjmp: sbrc rjmp;
+        sbrs_rjmp: sbrs rjmp;
+        sbis_rjmp: sbis rjmp;
+        cpse_rjmp: cpse rjmp;
+        breq_rjmp: breq rjmp;
+        brne_rjmp: brne rjmp;
+        // Counted loops.
+        dec_brne: dec brne;
+        subi_brne: subi brne;
+        sbiw_brne: sbiw brne;
+        subi_sbci_brne: subi sbci brne;
+        subi_sbci2_brne: subi sbci sbci brne;
+        add_adc_dec_brne: add adc dec brne;
+        lsr_ror_dec_brne: lsr ror dec brne;
+        add_adc3_dec_brne: add adc adc adc dec brne;
+        lsr_ror3_dec_brne: lsr ror ror ror dec brne;
+        // Moving data.
+        mov2: mov mov;
+        mov3: mov mov mov;
+        movw2: movw movw;
+        ldi2: ldi ldi;
+        ldi4: ldi ldi ldi ldi;
+        lds2: lds lds;
+        lds4: lds lds lds lds;
+        sts2: sts sts;
+        sts4: sts sts sts sts;
+        ldd2: ldd ldd;
+        ldd4: ldd ldd ldd ldd;
+        std2: std std;
+        std4: std std std std;
+        ld_inc_st_inc: ld_inc st_inc;
+        ld_inc_ldd: ld_inc ldd;
+        movw_subi_sbci: movw subi sbci;
+        movw_add_adc: movw add adc;
+        mul_add_adc: mul add adc;
+        mul_movw: mul movw;
+        mul_add: mul add;
+        lds_and_breq: lds and breq;
+        lds_cpi_brne: lds cpi brne;
+        // Calls and critical sections.
+        push2: push push;
+        push4: push push push push;
+        pop2: pop pop;
+        pop4: pop pop pop pop;
+        pop_ret: pop ret;
+        pop2_ret: pop pop ret;
+        ldi_call: ldi call;
+        ldi2_call: ldi ldi call;
+        movw_call: movw call;
+        in_sreg_cli: in_sreg cli;
+    }
+}
+
+impl Kind {
+    /// The length of a single instruction.
+    pub const fn words(self) -> usize {
+        match self {
+            Self::lds | Self::lds_io | Self::sts | Self::sts_io | Self::jmp | Self::call => 2,
+            _ => 1,
+        }
+    }
+}
+
+impl Cpu {
+    /// Runs one instruction at a time, to the first boundary at or after the cycle `limit`.
+    pub fn run_plain(&mut self, program: &Program, limit: u64) -> Exit {
+        self.run_ops(program, &program.plain, limit)
+    }
+
+    /// As [`run_plain`](Self::run_plain), but faster.
+    #[inline]
+    pub fn run(&mut self, program: &Program, limit: u64) -> Exit {
+        if self.cycle + FUSED_CYCLES < limit {
+            let exit = self.run_ops(program, &program.fused, limit - FUSED_CYCLES);
+            if exit != Exit::Boundary || (self.interrupts_enabled && self.requests != 0) {
+                return exit;
+            }
+        }
+        self.run_plain(program, limit)
+    }
+
+    #[inline(never)]
+    fn run_ops(&mut self, program: &Program, ops: &[Op], limit: u64) -> Exit {
+        let (flags, pc, cycle) = (self.flags, self.pc as usize, self.cycle);
+        let mut running = Running { cpu: self, flash: &program.flash, flags, pc, cycle };
+        run(&mut running, ops, limit);
+        (self.flags, self.pc, self.cycle) = (running.flags, running.pc as u32, running.cycle);
+        self.exit
+    }
+}

@@ -1,0 +1,246 @@
+//! The processor: it runs decoded instructions until it needs the rest of the chip.
+
+mod decode;
+mod dispatch;
+mod flags;
+mod instructions;
+mod lookahead;
+mod program;
+
+pub use dispatch::Kind;
+pub use program::{Op, Program};
+
+use super::chip::Layout;
+use flags::Flags;
+
+pub const RAMPZ: u16 = 0x5b;
+pub const EIND: u16 = 0x5c;
+pub const SPL: u16 = 0x5d;
+pub const SPH: u16 = 0x5e;
+pub const SREG: u16 = 0x5f;
+
+const X: u8 = 26;
+const Y: u8 = 28;
+const Z: u8 = 30;
+
+/// A power of two that holds any chip's RAM, so that a mask can stand in for a bounds check.
+const DATA_BYTES: usize = 0x4000;
+
+/// The gap keeps the compiler from merging two byte accesses into one, which would stall the host
+/// whenever the bytes had just been written apart.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(2))]
+struct Register(u8);
+
+/// Why the processor stopped running. Unless told otherwise, the instruction has been counted and passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// The cycle limit was reached, or an interrupt may now be taken.
+    Boundary,
+    Load {
+        address: u16,
+        register: u8,
+    },
+    Store {
+        address: u16,
+        value: u8,
+    },
+    /// SBI or CBI.
+    StoreBit {
+        address: u16,
+        mask: u8,
+        set: bool,
+    },
+    /// SBIS or SBIC, which is still to skip `words` if the bit is as `set` says.
+    TestBit {
+        address: u16,
+        mask: u8,
+        set: bool,
+        words: u8,
+    },
+    /// SPL or SPH was written, and the stack pointer is now below the floor.
+    StackMoved,
+    Sleep,
+    Wdr,
+    /// Not executed: it would push below the floor.
+    StackFull,
+    /// Not executed: it would pop past the end of RAM.
+    StackEmpty,
+    /// Not executed: a jump to itself.
+    Spin,
+    /// Not executed.
+    Spm,
+    Illegal,
+    Erased,
+}
+
+#[derive(Clone)]
+pub struct Cpu {
+    /// Any byte can index it, and the one after, without a check. The first 32 are real.
+    registers: [Register; 257],
+    /// The I/O registers and RAM, by address.
+    data: [u8; DATA_BYTES],
+    flags: Flags,
+    t: bool,
+    /// The I bit of SREG.
+    pub interrupts_enabled: bool,
+    /// In words.
+    pub pc: u32,
+    pub sp: u16,
+    pub cycle: u64,
+    /// One bit for each vector whose flag and enable bit are both set.
+    pub requests: u64,
+    /// The cycle at which SEI or RETI last ended. One more instruction runs before any interrupt.
+    pub enabled_at: u64,
+    /// The lowest address that a push may write without a second look.
+    pub stack_floor: u16,
+    /// The instruction that caused the last [`Exit`].
+    pub exit_pc: u32,
+    exit: Exit,
+    ram_start: u16,
+    ram_end: u16,
+    pc_mask: u32,
+    wide_pc: bool,
+}
+
+/// All that decides what the processor does next, but for memory.
+#[derive(PartialEq)]
+pub struct Snapshot {
+    registers: [u8; 32],
+    sreg: u8,
+    sp: u16,
+    pc: u32,
+}
+
+impl Cpu {
+    pub fn new(layout: &Layout) -> Box<Self> {
+        Box::new(Self {
+            registers: [Register(0); _],
+            data: [0; _],
+            flags: Flags::from_sreg(0),
+            t: false,
+            interrupts_enabled: false,
+            pc: 0,
+            sp: layout.ram_end,
+            cycle: 0,
+            requests: 0,
+            enabled_at: u64::MAX,
+            stack_floor: layout.ram_start,
+            exit_pc: 0,
+            exit: Exit::Boundary,
+            ram_start: layout.ram_start,
+            ram_end: layout.ram_end,
+            pc_mask: layout.flash_bytes as u32 / 2 - 1,
+            wide_pc: layout.return_address_bytes == 3,
+        })
+    }
+
+    /// RAM and the working registers keep their contents.
+    pub fn reset(&mut self) {
+        self.data[..usize::from(self.ram_start)].fill(0);
+        self.set_sreg(0);
+        (self.pc, self.sp, self.requests) = (0, self.ram_end, 0);
+    }
+
+    #[inline(always)]
+    pub fn register(&self, number: u8) -> u8 {
+        self.registers[number as usize].0
+    }
+
+    #[inline(always)]
+    pub fn set_register(&mut self, number: u8, value: u8) {
+        self.registers[number as usize].0 = value;
+    }
+
+    #[inline(always)]
+    pub fn pair(&self, low: u8) -> u16 {
+        self.registers[low as usize].0 as u16 | (self.registers[low as usize + 1].0 as u16) << 8
+    }
+
+    #[inline(always)]
+    fn set_pair(&mut self, low: u8, value: u16) {
+        self.registers[low as usize].0 = value as u8;
+        self.registers[low as usize + 1].0 = (value >> 8) as u8;
+    }
+
+    /// A byte of RAM, or what an I/O register holds.
+    #[inline(always)]
+    pub fn byte(&self, address: u16) -> u8 {
+        self.data[address as usize % DATA_BYTES]
+    }
+
+    #[inline(always)]
+    pub fn byte_ref(&self, address: u16) -> &u8 {
+        &self.data[address as usize % DATA_BYTES]
+    }
+
+    #[inline(always)]
+    pub fn byte_mut(&mut self, address: u16) -> &mut u8 {
+        &mut self.data[address as usize % DATA_BYTES]
+    }
+
+    #[inline(always)]
+    pub fn is_ram(&self, address: u16) -> bool {
+        address >= self.ram_start && address <= self.ram_end
+    }
+
+    /// The I/O registers and RAM.
+    pub fn memory(&self) -> &[u8] {
+        &self.data[..=usize::from(self.ram_end)]
+    }
+
+    pub fn sreg(&self) -> u8 {
+        self.sreg_with(self.flags)
+    }
+
+    #[inline(always)]
+    fn sreg_with(&self, flags: Flags) -> u8 {
+        flags.sreg() | (self.t as u8) << 6 | (self.interrupts_enabled as u8) << 7
+    }
+
+    pub fn set_sreg(&mut self, value: u8) {
+        if value & 0x80 != 0 && !self.interrupts_enabled {
+            self.enabled_at = self.cycle;
+        }
+        (self.flags, self.t, self.interrupts_enabled) =
+            (Flags::from_sreg(value), value & 0x40 != 0, value & 0x80 != 0);
+    }
+
+    #[inline(always)]
+    pub fn return_address_bytes(&self) -> u16 {
+        2 + self.wide_pc as u16
+    }
+
+    /// Pushes a return address, unless the stack has no room above its floor.
+    #[inline(always)]
+    pub fn push_address(&mut self, address: u32) -> bool {
+        let (sp, bytes) = (self.sp, self.return_address_bytes());
+        if sp < self.stack_floor + bytes - 1 || sp > self.ram_end {
+            return false;
+        }
+        *self.byte_mut(sp) = address as u8;
+        *self.byte_mut(sp - 1) = (address >> 8) as u8;
+        if self.wide_pc {
+            *self.byte_mut(sp - 2) = (address >> 16) as u8;
+        }
+        self.sp = sp - bytes;
+        true
+    }
+
+    /// The return address that RET would pop if the stack pointer were `sp`.
+    #[inline(always)]
+    pub fn address_above(&self, sp: u16) -> Option<u32> {
+        let bytes = self.return_address_bytes();
+        if sp > self.ram_end - bytes {
+            return None;
+        }
+        let low = self.byte(sp + bytes) as u32 | (self.byte(sp + bytes - 1) as u32) << 8;
+        let top = if self.wide_pc { self.byte(sp + 1) as u32 } else { 0 };
+        Some((top << 16 | low) & self.pc_mask)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let registers = std::array::from_fn(|number| self.registers[number].0);
+        Snapshot { registers, sreg: self.sreg(), sp: self.sp, pc: self.pc }
+    }
+}

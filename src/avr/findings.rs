@@ -1,0 +1,60 @@
+//! Findings, worded once and then only counted.
+
+use super::{Output, bus::Bus, schedule::Unit};
+use crate::{
+    events::{Finding, FindingKind},
+    units::Time,
+};
+
+/// Repeats are given out together, this long after the first of them.
+const BATCH: Time = Time::ms(1);
+
+#[derive(Clone, Default)]
+pub struct Findings {
+    known: Vec<Known>,
+    batch_ends: Option<Time>,
+}
+
+#[derive(Clone)]
+struct Known {
+    subject: u16,
+    finding: Finding,
+    unreported: u64,
+}
+
+impl Bus {
+    /// Reports a broken contract. `subject` tells apart those of one kind, such as by pin or by address,
+    /// and `words` gives the message and the remedy.
+    pub fn find(&mut self, kind: FindingKind, subject: u16, words: impl FnOnce(&Self) -> (String, &str)) {
+        let same = |known: &&mut Known| known.finding.kind == kind && known.subject == subject;
+        if let Some(known) = self.findings.known.iter_mut().find(same) {
+            known.unreported += 1;
+            if self.findings.batch_ends.is_none() {
+                self.findings.batch_ends = Some(self.time() + BATCH);
+                self.schedule_findings();
+            }
+            return;
+        }
+        let (message, remedy) = words(self);
+        let mut finding = Finding::new(kind, message, remedy);
+        (finding.at, finding.source) = (self.time(), Some(self.place()));
+        self.emit(Output::Finding(finding.clone()));
+        self.findings.known.push(Known { subject, finding, unreported: 0 });
+    }
+
+    pub fn schedule_findings(&mut self) {
+        self.wake_at(Unit::Findings, self.findings.batch_ends);
+    }
+
+    pub fn report_repeats(&mut self) {
+        self.findings.batch_ends = None;
+        for index in 0..self.findings.known.len() {
+            let known = &mut self.findings.known[index];
+            let count = std::mem::take(&mut known.unreported);
+            if count > 0 {
+                let finding = Finding { count, ..known.finding.clone() };
+                self.emit(Output::Finding(finding));
+            }
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Takes each access, event, edge and interrupt to the peripheral that it concerns.
+
+use super::{
+    Avr, ResetCause, Stop,
+    bus::Bus,
+    cpu::{SPH, SPL, SREG},
+    map::Owner,
+    peripherals::{adc, external, power, spi, timer, unmodelled, watchdog},
+    schedule::Unit,
+};
+use crate::events::FindingKind;
+
+impl Avr {
+    /// A read by the firmware of anything but RAM. `examined` says which bits it goes on to use.
+    #[inline]
+    pub(super) fn read(&mut self, address: u16, examined: impl FnOnce(&Bus) -> Option<u8>) -> u8 {
+        let bus = &mut self.bus;
+        let (value, repeatable) = match self.map.owner(address) {
+            _ if self.map.is_passive(address) => (bus[address], true),
+            Owner::Timer(number) => (self.timers[usize::from(number)].read(bus, address), false),
+            Owner::Pin(port) => bus.read_pins(port.into(), examined),
+            Owner::Usart(number) => (self.usarts[usize::from(number)].read_data(bus), false),
+            Owner::Spi => (self.spi.read(bus, address), address == spi::SPSR),
+            Owner::Adc => (self.adc.read(bus, address), false),
+            Owner::Eeprom => (self.eeprom.control(bus), !self.eeprom.is_armed(bus)),
+            Owner::Unmodelled => {
+                let examined = examined(bus);
+                (unmodelled::read_comparator(bus, examined), false)
+            }
+            _ => {
+                let value = self.peek(address);
+                if value.is_none() {
+                    self.bus.crash(format!("it read address {address:#06x}, which is past the end of RAM"));
+                }
+                (value.unwrap_or(0), value.is_some())
+            }
+        };
+        self.effects += u64::from(!repeatable);
+        value
+    }
+
+    /// A byte of the data space, without a read's side effects.
+    pub fn peek(&self, address: u16) -> Option<u8> {
+        let bus = &self.bus;
+        Some(match (self.map.owner(address), address) {
+            _ if address > bus.layout.ram_end => return None,
+            _ if self.map.is_passive(address) => bus[address],
+            (Owner::Cpu, SREG) => bus.cpu.sreg(),
+            (Owner::Cpu, SPL | SPH) => bus.cpu.sp.to_le_bytes()[usize::from(address - SPL)],
+            (Owner::Cpu, _) => bus.cpu.register(address as u8),
+            (Owner::Pin(port), _) => bus.peek_pins(port.into()),
+            (Owner::Timer(number), _) => self.timers[usize::from(number)].peek(bus, address),
+            (Owner::Usart(number), _) => self.usarts[usize::from(number)].peek(),
+            (Owner::Adc, _) => self.adc.peek(bus, address),
+            (Owner::Eeprom, _) => self.eeprom.control(bus),
+            _ => bus[address],
+        })
+    }
+
+    pub(super) fn write(&mut self, address: u16, value: u8) {
+        let (bus, owner) = (&mut self.bus, self.map.owner(address));
+        self.effects += 1;
+        if power::is_off(bus, owner) {
+            return find_write_while_off(bus, owner, address, value);
+        }
+        match owner {
+            Owner::Port(port) => bus.write_port(port.into(), address, value),
+            Owner::Pin(port) => bus.write_port(port.into(), address + 2, bus[address + 2] ^ value),
+            Owner::Ddr(port) => bus.write_ddr(port.into(), address, value),
+            Owner::InputDisable => bus.write_input_disable(address, value),
+            Owner::External => external::write(bus, address, value),
+            Owner::Timer(number) => self.timers[usize::from(number)].write(bus, address, value),
+            Owner::Prescalers => timer::write_shared(&mut self.timers, bus, address, value),
+            Owner::Usart(number) => self.usarts[usize::from(number)].write(bus, address, value),
+            Owner::Twi => self.twi.write(bus, address, value),
+            Owner::Spi => self.spi.write(bus, address, value),
+            Owner::Adc => self.adc.write(bus, address, value),
+            Owner::Eeprom => self.eeprom.write(bus, address, value),
+            Owner::Watchdog => self.watchdog.write(bus, value),
+            Owner::Power => {
+                self.power.write(bus, address, value);
+                if address == power::CLKPR {
+                    self.clock_changed();
+                }
+            }
+            Owner::Unmodelled => unmodelled::write(bus, address, value),
+            Owner::Storage => bus[address] = value,
+            Owner::Cpu => match address {
+                SREG => bus.cpu.set_sreg(value),
+                SPL | SPH => {
+                    let mut bytes = bus.cpu.sp.to_le_bytes();
+                    bytes[usize::from(address - SPL)] = value;
+                    bus.cpu.sp = u16::from_le_bytes(bytes);
+                    bus.stack_moved();
+                }
+                _ => bus.cpu.set_register(address as u8, value),
+            },
+            Owner::Nobody if bus.cpu.is_ram(address) => bus[address] = value,
+            Owner::Nobody if address > bus.layout.ram_end => {
+                bus.crash(format!("it wrote to address {address:#06x}, which is past the end of RAM"));
+            }
+            Owner::Nobody => bus.find(FindingKind::RegisterMisuse, address, |bus| {
+                (
+                    format!(
+                        "address {address:#04x} was written, but the {} has no register there",
+                        bus.chip()
+                    ),
+                    "look for a null or stray pointer, or for code that was written for another chip",
+                )
+            }),
+        }
+        self.settle();
+    }
+
+    /// SBI and CBI leave the other bits alone, even those that writing back a one would clear or toggle.
+    pub(super) fn write_bit(&mut self, address: u16, mask: u8, set: bool) {
+        let kept = match self.map.owner(address) {
+            Owner::Pin(_) => 0,
+            // The only timer registers within reach are the flags.
+            Owner::Timer(_) => 0,
+            Owner::External if external::is_flags(address) => 0,
+            _ => self.bus[address] & !mask,
+        };
+        self.write(address, kept | if set { mask } else { 0 });
+    }
+
+    /// Moves what waits for a time, not for a count of cycles.
+    pub(super) fn clock_changed(&mut self) {
+        self.eeprom.refresh(&mut self.bus);
+        self.watchdog.refresh(&mut self.bus);
+        self.bus.schedule_findings();
+        self.end = self.bus.clock.cycle_at(self.until);
+    }
+
+    /// Serves every event up to and including `cycle`. Says whether the chip came through without a reset.
+    #[inline]
+    pub(super) fn catch_up(&mut self, cycle: u64) -> bool {
+        let mut survived = true;
+        while self.bus.schedule.next() <= cycle {
+            survived &= self.serve_next_event();
+        }
+        self.bus.cycle = cycle;
+        survived
+    }
+
+    fn serve_next_event(&mut self) -> bool {
+        let bus = &mut self.bus;
+        bus.cycle = bus.schedule.next();
+        self.effects += 1;
+        match bus.schedule.pop() {
+            Unit::Timer(number) => self.timers[usize::from(number)].wake(bus),
+            Unit::Transmitter(number) => self.usarts[usize::from(number)].wake_transmitter(bus),
+            Unit::Receiver(number) => self.usarts[usize::from(number)].wake_receiver(bus),
+            Unit::Spi => self.spi.wake(bus),
+            Unit::Adc => self.adc.wake(bus, self.supply),
+            Unit::Eeprom => self.eeprom.wake(bus),
+            Unit::Findings => bus.report_repeats(),
+            // A reset would hide why the firmware stopped.
+            Unit::Watchdog if matches!(bus.stop, Some(Stop::Crashed(_) | Stop::Unmodelled(_))) => {}
+            Unit::Watchdog => {
+                if self.watchdog.wake(bus) {
+                    self.reset(ResetCause::Watchdog);
+                    return false;
+                }
+            }
+        }
+        self.settle();
+        true
+    }
+
+    /// Lets the peripherals react to what has just changed.
+    #[inline]
+    pub(super) fn settle(&mut self) {
+        if !self.bus.edges.is_empty() {
+            self.pass_on_edges();
+        }
+        self.adc.follow_trigger(&mut self.bus);
+    }
+
+    fn pass_on_edges(&mut self) {
+        let bus = &mut self.bus;
+        while let Some((pin, high)) = bus.edges.pop_front() {
+            let listeners = &self.map.listeners[pin.index()];
+            external::pin_changed(bus, listeners, high);
+            if let Some(number) = listeners.timer_clock {
+                self.timers[usize::from(number)].clock_pin_changed(bus, high);
+            }
+            if let Some(number) = listeners.timer_capture {
+                self.timers[usize::from(number)].capture_pin_changed(bus, high);
+            }
+            if let (Some(number), false) = (listeners.receiver, high) {
+                self.usarts[usize::from(number)].rx_fell(bus);
+            }
+            if pin == bus.layout.spi.ss && !high {
+                self.spi.configure(bus);
+            }
+        }
+    }
+
+    /// Clears the flag of an interrupt that is being taken, if it is one that the hardware clears.
+    pub(super) fn acknowledge(&mut self, vector: u8) {
+        let bus = &mut self.bus;
+        match self.map.vectors[usize::from(vector)] {
+            Owner::External => external::acknowledge(bus, vector),
+            Owner::Timer(number) => self.timers[usize::from(number)].acknowledge(bus, vector),
+            Owner::Usart(number) => self.usarts[usize::from(number)].acknowledge(bus, vector),
+            Owner::Watchdog => watchdog::acknowledge(bus),
+            Owner::Spi => self.spi.acknowledge(bus),
+            Owner::Adc => adc::acknowledge(bus),
+            _ => {}
+        }
+        self.settle();
+    }
+}
+
+fn find_write_while_off(bus: &mut Bus, owner: Owner, address: u16, value: u8) {
+    let name = match owner {
+        // Sleep libraries restore a timer just before they switch it on, to no ill effect that users see.
+        _ if value == bus[address] || matches!(owner, Owner::Timer(_)) => return,
+        Owner::Usart(_) => "a USART",
+        Owner::Twi => "the TWI",
+        Owner::Spi => "the SPI",
+        _ => "the ADC",
+    };
+    bus.find(FindingKind::RegisterMisuse, address, |_| {
+        (
+            format!(
+                "a write to {name} (address {address:#04x}) was ignored, because PRR has switched it off"
+            ),
+            "switch it on first, or write its registers before switching it off",
+        )
+    });
+}
