@@ -48,7 +48,7 @@ pub enum EventKind {
 }
 
 /// An end of the serial line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Party {
     /// The firmware.
     Board,

@@ -25,6 +25,10 @@ impl Header {
         Self { source: source.to_owned(), board, pins: Vec::new() }
     }
 
+    pub fn is_simulation(&self) -> bool {
+        self.source == "simulation"
+    }
+
     pub(super) fn to_line(&self) -> serde_json::Result<String> {
         #[derive(Serialize)]
         struct Line<'a> {

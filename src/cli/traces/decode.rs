@@ -1,14 +1,15 @@
 //! `hallsim decode`.
 
-use super::Outcome;
+use super::{Outcome, refuse_to_overwrite};
 use crate::{
+    analysis::traces::counted,
     board::Board,
     input::{Error, OutputFile, printable},
     trace::capture::{self, Map, Summary},
 };
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufWriter},
     path::PathBuf,
     process::ExitCode,
@@ -53,16 +54,8 @@ impl Arguments {
             .with_finish(ProgressFinish::AndClear);
         let input = progress.wrap_read(file);
         let summary = match &self.output {
-            Some(output)
-                if fs::canonicalize(output)
-                    .is_ok_and(|output| fs::canonicalize(path).is_ok_and(|path| path == output)) =>
-            {
-                return Err(Error::in_file(
-                    output,
-                    "this is the capture itself; give the trace another name",
-                ));
-            }
             Some(output) => {
+                refuse_to_overwrite(path, output)?;
                 let mut out = OutputFile::create(output)?;
                 let summary = capture::decode(input, path, map, board.as_ref(), &mut out)?;
                 out.finish()?;
@@ -80,9 +73,7 @@ impl Arguments {
 }
 
 fn report(summary: &Summary) -> String {
-    let count =
-        |(thing, &count): (&&str, &u64)| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
-    let counts: Vec<String> = summary.counts.iter().map(count).collect();
+    let counts: Vec<String> = summary.counts.iter().map(|(thing, &count)| counted(count, thing)).collect();
     let found = if counts.is_empty() { "no traffic".to_owned() } else { counts.join(", ") };
     let map = if summary.map.is_empty() { String::new() } else { format!(" ({})", summary.map) };
     let notes: String = summary.notes.iter().flat_map(|note| ["note: ", note, "\n"]).collect();

@@ -1,0 +1,263 @@
+//! Boiling a stream of events down to its facts.
+
+use super::{
+    fact::{Answer, Channel, Device, Fact, Subject, Topic, Track},
+    serial::Stream,
+    timing::Clockwork,
+};
+use crate::{
+    analysis::traces::{
+        bus::{Bus, Target},
+        chip::{Access, Sighting},
+    },
+    board::Board,
+    events::{Colour, Event, EventKind, I2cTransfer, Party},
+    units::Time,
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// SPI bytes closer than this are one transfer, however the trace divides them.
+const SPI_BURST: Time = Time::us(100);
+
+/// One side of a comparison. It keeps changes only, so it grows with what happened and not with the polls.
+pub struct Digest<'a> {
+    pub(super) board: Option<&'a Board>,
+    /// What the report calls it.
+    pub(super) name: String,
+    pub(super) simulated: bool,
+    /// Whether the lack of something, such as LED frames, means that there were none.
+    pub(super) complete: bool,
+    pub(super) subjects: BTreeSet<Subject>,
+    pub(super) tracks: BTreeMap<Topic, Track>,
+    /// Each channel's level when it was first seen, and the time.
+    pub(super) first: BTreeMap<Channel, (Time, bool)>,
+    /// The pins that the expander was inverting.
+    pub(super) inverted: BTreeSet<Channel>,
+    pub(super) start: Option<Time>,
+    pub(super) end: Time,
+    /// Whether a register was written before any input was read.
+    pub(super) saw_set_up: bool,
+    pub(super) clockwork: Clockwork,
+    pub(super) serial: BTreeMap<Party, Stream>,
+    bus: Bus,
+    /// The last byte read, by the channel of its bit 0.
+    bytes: BTreeMap<Channel, u8>,
+    /// A write to an unknown chip, which is only a register's address if a read comes next.
+    undecided: Option<(Time, u8, Vec<u8>)>,
+    /// The last write to an unknown chip, by address and first byte.
+    written: BTreeMap<(u8, Option<u8>), Vec<u8>>,
+    spi: Option<(Time, Time, Vec<u8>)>,
+}
+
+impl<'a> Digest<'a> {
+    /// Both sides need the same `board`. Without one, differences are in addresses and bits.
+    pub fn new(name: &str, simulated: bool, board: Option<&'a Board>) -> Self {
+        Self {
+            board,
+            name: name.to_owned(),
+            simulated,
+            complete: false,
+            subjects: BTreeSet::new(),
+            tracks: BTreeMap::new(),
+            first: BTreeMap::new(),
+            inverted: BTreeSet::new(),
+            start: None,
+            end: Time::ZERO,
+            saw_set_up: false,
+            clockwork: Clockwork::default(),
+            serial: BTreeMap::new(),
+            bus: board.map(Bus::of).unwrap_or_default(),
+            bytes: BTreeMap::new(),
+            undecided: None,
+            written: BTreeMap::new(),
+            spi: None,
+        }
+    }
+
+    /// For a simulation that gives it every event: what the run never did counts against the other trace.
+    pub fn of_run(board: &'a Board) -> Self {
+        Self { complete: true, ..Self::new("simulated", true, Some(board)) }
+    }
+
+    /// Takes events in order of their start or of their end.
+    pub fn push(&mut self, event: &Event) {
+        let at = event.at;
+        let subject = match &event.kind {
+            EventKind::I2c(transfer) => {
+                self.transfer(at, transfer);
+                Subject::I2c
+            }
+            &EventKind::Sensor { square, active } => {
+                self.add(Topic::Sensors, at, Fact::Level(Channel::Sensor(square), active));
+                Subject::Sensors
+            }
+            EventKind::Serial { from, bytes } => {
+                self.clockwork.serial(*from, at);
+                self.serial.entry(*from).or_default().push(at, bytes);
+                Subject::Serial(*from)
+            }
+            EventKind::Leds { chain, colours } => {
+                self.frame(*chain, at, colours);
+                Subject::Leds(*chain)
+            }
+            EventKind::Spi { end, data } => {
+                self.close_spi(at);
+                let burst = self.spi.get_or_insert((at, at, Vec::new()));
+                burst.1 = *end;
+                burst.2.extend(data);
+                Subject::Spi
+            }
+            EventKind::Move { uci } | EventKind::Undo { uci } => {
+                let verb = if matches!(event.kind, EventKind::Undo { .. }) { "undo " } else { "" };
+                self.add(Topic::Moves, at, Fact::Text(format!("{verb}{uci}").into()));
+                Subject::Moves
+            }
+            _ => return,
+        };
+        self.subjects.insert(subject);
+        self.start.get_or_insert(at);
+        self.end = self.end.max(at);
+    }
+
+    /// Takes in what was waiting for a later event.
+    pub(super) fn close(&mut self) {
+        self.close_spi(Time::NEVER);
+        // One byte at the very end may be the address for a read that the trace did not reach.
+        let polls = |address| {
+            self.bytes.keys().any(|byte| matches!(byte, Channel::Bit { address: own, .. } if *own == address))
+        };
+        if !self.undecided.as_ref().is_some_and(|(_, address, _)| polls(*address)) {
+            self.decide_write();
+        }
+    }
+
+    fn add(&mut self, topic: Topic, at: Time, fact: Fact) {
+        self.tracks.entry(topic).or_default().push((at, fact));
+    }
+
+    fn add_if_new(&mut self, topic: Topic, at: Time, fact: Fact) {
+        let track = self.tracks.entry(topic).or_default();
+        if track.last().is_none_or(|(_, last)| *last != fact) {
+            track.push((at, fact));
+        }
+    }
+
+    fn close_spi(&mut self, now: Time) {
+        if let Some((at, _, data)) = self.spi.take_if(|(_, end, _)| now - *end > SPI_BURST) {
+            self.add_if_new(Topic::Spi, at, Fact::Bytes(data));
+        }
+    }
+
+    /// LEDs that a frame does not reach keep their colours, and what runs off the chain's end is lost.
+    fn frame(&mut self, chain: usize, at: Time, colours: &[Colour]) {
+        let length =
+            self.board.and_then(|board| board.chains.get(chain)).map_or(usize::MAX, |chain| chain.leds.len());
+        let track = self.tracks.entry(Topic::Leds(chain)).or_default();
+        let before = if let Some((_, Fact::Frame(shown))) = track.last() { &shown[..] } else { &[] };
+        let mut shown: Vec<Colour> =
+            colours.iter().chain(before.iter().skip(colours.len())).copied().take(length).collect();
+        shown.truncate(shown.iter().rposition(|colour| *colour != Colour::OFF).map_or(0, |last| last + 1));
+        if shown != before {
+            track.push((at, Fact::Frame(shown)));
+            self.clockwork.frame(at);
+        }
+    }
+
+    fn transfer(&mut self, at: Time, transfer: &I2cTransfer) {
+        self.clockwork.transfer(at, transfer);
+        let mut accesses = Vec::new();
+        let target = self.bus.play(transfer, |module, _, access| accesses.push((module, access)));
+        let pointer = self
+            .undecided
+            .take_if(|(_, address, data)| transfer.read && *address == transfer.address && data.len() <= 2);
+        self.decide_write();
+        let device = match target {
+            Target::Chip(module) => Some(Device::Module(module)),
+            Target::Mux(_) | Target::Other => Some(Device::Address(transfer.address)),
+            Target::Unsure => None,
+        };
+        if let Some(device) = device {
+            let answer = match (transfer.ack, transfer.nack_at) {
+                (false, _) => Answer::Nack,
+                (true, Some(_)) => Answer::RefusedData,
+                (true, None) => Answer::Ack,
+            };
+            self.add_if_new(Topic::Answers(device), at, Fact::Answer(answer));
+        }
+        if target == Target::Other && transfer.ack {
+            self.unknown_chip(at, transfer, pointer.map(|(.., data)| data));
+        }
+        for (module, access) in accesses {
+            match access {
+                Access::Write { register, value } => {
+                    self.saw_set_up |= self.first.is_empty();
+                    self.add_if_new(
+                        Topic::Writes(Device::Module(module), Some(register)),
+                        at,
+                        Fact::Bytes(vec![value]),
+                    );
+                }
+                Access::Read { register, value, .. } => {
+                    self.add_if_new(Topic::Reads(module, register), at, Fact::Bytes(vec![value]))
+                }
+                Access::Pins(seen) => self.pins(at, module, seen),
+            }
+        }
+    }
+
+    fn unknown_chip(&mut self, at: Time, transfer: &I2cTransfer, pointer: Option<Vec<u8>>) {
+        let address = transfer.address;
+        if !transfer.read {
+            self.undecided = (!transfer.data.is_empty()).then(|| (at, address, transfer.data.clone()));
+            return;
+        }
+        let pointer = pointer.map(|bytes| bytes.iter().fold(0, |sum, &byte| sum << 8 | u16::from(byte)));
+        self.clockwork.poll(Channel::Bit { address, pointer, offset: 0, bit: 0 }, at);
+        for (offset, &value) in (0..=u16::MAX).zip(&transfer.data) {
+            self.bits(at, value, 0xff, |bit| Channel::Bit { address, pointer, offset, bit });
+        }
+    }
+
+    fn decide_write(&mut self) {
+        let Some((at, address, data)) = self.undecided.take() else { return };
+        self.saw_set_up |= self.first.is_empty();
+        let register = (data.len() > 1).then(|| data[0]);
+        if self.written.insert((address, register), data.clone()).as_ref() != Some(&data) {
+            self.add(Topic::Writes(Device::Address(address), None), at, Fact::Bytes(data));
+        }
+    }
+
+    fn pins(&mut self, at: Time, module: usize, seen: Sighting) {
+        let channel = |bit| Channel::Pin { module, pin: seen.first_pin + usize::from(bit) };
+        if seen.live {
+            self.clockwork.poll(channel(0), at);
+        }
+        if self.bytes.get(&channel(0)) == Some(&seen.value) {
+            return;
+        }
+        // A spare pin beside the sensors may float, and means nothing.
+        let sensors = self.board.map_or(&[][..], |board| &board.modules[module].sensors);
+        let wired = sensors
+            .iter()
+            .skip(seen.first_pin)
+            .take(8)
+            .rev()
+            .fold(0, |mask, square| mask << 1 | u8::from(square.is_some()));
+        self.bits(at, seen.value, if sensors.iter().any(Option::is_some) { wired } else { 0xff }, channel);
+        self.inverted.extend((0..8).filter(|bit| seen.inverted >> bit & 1 != 0).map(channel));
+    }
+
+    fn bits(&mut self, at: Time, value: u8, mask: u8, channel: impl Fn(u8) -> Channel) {
+        let before = self.bytes.insert(channel(0), value);
+        let news = before.map_or(0xff, |before| before ^ value) & mask;
+        for bit in (0..8).filter(|bit| news >> bit & 1 != 0) {
+            let high = value >> bit & 1 != 0;
+            if before.is_none() {
+                self.first.insert(channel(bit), (at, high));
+            } else {
+                self.add(Topic::Inputs, at, Fact::Level(channel(bit), high));
+                self.clockwork.change(at);
+            }
+        }
+    }
+}

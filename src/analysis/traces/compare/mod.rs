@@ -1,0 +1,255 @@
+//! Where two traces differ in meaning.
+//!
+//! Each trace is boiled down to series of facts, the series are matched as a text diff matches lines, and what is
+//! left over is put in the board's words.
+
+mod align;
+mod common;
+mod culprits;
+mod differences;
+mod digest;
+mod fact;
+mod options;
+mod report;
+mod serial;
+mod steady;
+mod timing;
+mod words;
+
+pub use digest::Digest;
+pub use options::{Options, Skip};
+pub use timing::Timing;
+
+use super::{board_of, counted};
+use crate::{board::Board, chess::Square, input::Error, trace::TraceReader, units::Time};
+use align::Clocks;
+use common::Common;
+use differences::Differences;
+use fact::{Subject, Topic};
+use std::{collections::BTreeSet, path::Path};
+use words::Words;
+
+const CONTEXT_LINES: usize = 3;
+
+/// How two traces compare. Every pair is in the order that the traces were given.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// `real` and `simulated` if there is one of each, and otherwise the names that they were given.
+    pub names: [String; 2],
+    /// In time order.
+    pub differences: Vec<Difference>,
+    /// What each trace did last before the first difference.
+    pub context: [Vec<(Time, String)>; 2],
+    pub culprits: Vec<String>,
+    pub timing: Vec<Timing>,
+    /// In percent.
+    pub tolerance: Option<f64>,
+    /// What was compared, and how many of its facts matched.
+    pub compared: Vec<(String, usize)>,
+    pub notes: Vec<String>,
+    /// The times of things that both traces did, rising in both, to put them on one timeline.
+    pub anchors: Vec<[Time; 2]>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    /// When, in each trace. Where a trace lacks the event, this is when it was due.
+    pub at: [Time; 2],
+    /// A trace that has the event.
+    pub side: usize,
+    pub kind: &'static str,
+    pub message: String,
+    pub squares: Vec<Square>,
+}
+
+impl Comparison {
+    /// Whether the traces mean the same, and keep the tolerance if there is one.
+    pub fn passes(&self) -> bool {
+        self.differences.is_empty() && !self.timing.iter().any(|figure| self.breaks_tolerance(figure))
+    }
+
+    pub fn breaks_tolerance(&self, figure: &Timing) -> bool {
+        figure.change().zip(self.tolerance).is_some_and(|(change, tolerance)| change.abs() > tolerance)
+    }
+}
+
+/// Compares two trace files. The board is `board`, or else a simulation's, or else either header's.
+pub fn compare_files(
+    paths: [&Path; 2],
+    board: Option<Board>,
+    options: &Options,
+) -> Result<Comparison, Error> {
+    let mut readers = [TraceReader::open(paths[0])?, TraceReader::open(paths[1])?];
+    let simulated = readers.each_ref().map(|reader| reader.header().is_simulation());
+    let described =
+        (0..2).filter(|&side| readers[side].header().board.is_some()).min_by_key(|&side| !simulated[side]);
+    let board = match described.filter(|_| board.is_none()) {
+        Some(side) => board_of(readers[side].header(), paths[side])?,
+        None => board,
+    };
+    let mut sides =
+        [0, 1].map(|side| Digest::new(&paths[side].display().to_string(), simulated[side], board.as_ref()));
+    let read = |reader: &mut TraceReader, digest: &mut Digest| {
+        reader.try_for_each(|event| event.map(|event| digest.push(&event)))
+    };
+    let ([first, second], [one, other]) = (&mut readers, &mut sides);
+    let (first, second) = rayon::join(|| read(first, one), || read(second, other));
+    first.and(second)?;
+    let mut comparison = compare(sides, options)?;
+    comparison.notes.extend(readers.iter().filter_map(TraceReader::warning));
+    Ok(comparison)
+}
+
+/// Fails if the traces have nothing in common, which is neither equal nor different.
+pub fn compare(mut sides: [Digest; 2], options: &Options) -> Result<Comparison, Error> {
+    sides.iter_mut().for_each(Digest::close);
+    let words = words_for(&sides);
+    let mut common = Common::of(&mut sides, &words, options)?;
+    trim(&mut common, &sides, &words, options);
+
+    let (alignments, clocks) = common.align();
+    let mut differences = Differences { words: &words, clocks: &clocks, found: Vec::new() };
+    differences.first_levels(&common.first);
+    for (&topic, tracks) in &common.tracks {
+        let gaps = &alignments[&topic].gaps;
+        if topic.has_levels() {
+            differences.levels(topic, tracks, gaps, &common.first);
+        } else if common.binary.contains(&topic) {
+            gaps.iter().for_each(|gap| differences.run_of_bytes(topic, tracks, gap));
+        } else {
+            gaps.iter().for_each(|gap| differences.facts(topic, tracks, gap));
+        }
+    }
+    let differences = in_order(differences.found);
+
+    let matched = |subject: Subject| {
+        let facts: usize = alignments
+            .iter()
+            .filter(|(topic, _)| topic.subject() == subject)
+            .map(|(_, found)| found.matches.len())
+            .sum();
+        (words.subject(subject), facts)
+    };
+    let mut comparison = Comparison {
+        context: [0, 1].map(|side| {
+            differences.first().map_or(Vec::new(), |first| context(&common, &words, side, first.at[side]))
+        }),
+        culprits: if differences.is_empty() {
+            Vec::new()
+        } else {
+            culprits::name(&words, &common.first, &common.tracks)
+        },
+        timing: timing::table(sides.each_ref().map(|side| &side.clockwork)),
+        tolerance: options.tolerance,
+        compared: common.subjects.iter().copied().map(matched).collect(),
+        anchors: clocks.anchors().to_vec(),
+        names: words.names.clone(),
+        notes: std::mem::take(&mut common.notes),
+        differences,
+    };
+    advise(&mut comparison, &common, &words, &clocks);
+    Ok(comparison)
+}
+
+fn words_for<'a>(sides: &[Digest<'a>; 2]) -> Words<'a> {
+    let names = match sides.each_ref().map(|side| side.simulated) {
+        [false, true] => ["real", "simulated"].map(String::from),
+        [true, false] => ["simulated", "real"].map(String::from),
+        _ if sides[0].name == sides[1].name => ["first", "second"].map(String::from),
+        _ => sides.each_ref().map(|side| side.name.clone()),
+    };
+    // Only a trace that saw the set-up knows the polarity, and a simulation's is the one that was meant.
+    let informed = &sides
+        [usize::from((sides[1].saw_set_up, sides[1].simulated) > (sides[0].saw_set_up, sides[0].simulated))];
+    Words { board: sides[0].board, names, inverted: informed.inverted.clone() }
+}
+
+/// Leaves out what one trace began too late, or ended too early, to see.
+fn trim(common: &mut Common, sides: &[Digest; 2], words: &Words, options: &Options) {
+    let polls = common.first.iter().all(|first| !first.is_empty());
+    for side in 0..2 {
+        let (own, other) = (&words.names[side], &words.names[1 - side]);
+        let other_is_late =
+            polls && sides[side].saw_set_up && !sides[1 - side].saw_set_up && !sides[1 - side].simulated;
+        let starts_first = |clocks: &Clocks| {
+            let lead = |first: &[Time; 2], side: usize| first[side] - common.spans[side].0;
+            clocks.anchors().first().is_some_and(|first| lead(first, side) > lead(first, 1 - side))
+        };
+        if other_is_late || options.overlap {
+            let (alignments, clocks) = common.align();
+            if (other_is_late || starts_first(&clocks))
+                && let count @ 1.. = common.trim_start(side, &alignments, &clocks)
+            {
+                common.notes.push(format!(
+                    "{other} begins later, so the first {} of {own} went uncompared",
+                    counted(count, "event")
+                ));
+            }
+        }
+        if options.overlap {
+            let (alignments, clocks) = common.align();
+            if let count @ 1.. = common.trim_end(side, &alignments, &clocks) {
+                common.notes.push(format!(
+                    "{other} ends earlier, so the last {} of {own} went uncompared",
+                    counted(count, "event")
+                ));
+            }
+        }
+    }
+}
+
+/// Sorted, and without the sensors' differences that the reads show too.
+fn in_order(mut differences: Vec<Difference>) -> Vec<Difference> {
+    let reads = differences.iter().filter(|difference| difference.kind == Topic::Inputs.name());
+    let read: BTreeSet<Square> = reads.flat_map(|difference| difference.squares.clone()).collect();
+    differences.retain(|found| {
+        found.kind != Topic::Sensors.name() || !found.squares.iter().all(|square| read.contains(square))
+    });
+    differences.sort_by_key(|difference| difference.at[0] + difference.at[1]);
+    differences
+}
+
+fn context(common: &Common, words: &Words, side: usize, before: Time) -> Vec<(Time, String)> {
+    let shown = common
+        .tracks
+        .iter()
+        .filter(|(topic, _)| **topic != Topic::Sensors || !common.subjects.contains(&Subject::I2c));
+    let mut latest: Vec<_> = shown
+        .flat_map(|(&topic, tracks)| {
+            let earlier = &tracks[side][..tracks[side].partition_point(|(at, _)| *at < before)];
+            earlier.iter().rev().take(CONTEXT_LINES).rev().map(move |(at, fact)| (*at, topic, fact))
+        })
+        .collect();
+    latest.sort_by_key(|(at, ..)| *at);
+    latest
+        .iter()
+        .rev()
+        .take(CONTEXT_LINES)
+        .rev()
+        .map(|&(at, topic, fact)| (at, words.line(topic, fact)))
+        .collect()
+}
+
+fn advise(comparison: &mut Comparison, common: &Common, words: &Words, clocks: &Clocks) {
+    if let Some(first) = comparison.differences.first() {
+        let other = 1 - first.side;
+        let one_sided =
+            |found: &Difference| found.side == first.side && found.at[other] >= common.spans[other].1;
+        if comparison.differences.iter().all(one_sided)
+            && first.at[first.side] > clocks.seen_until(first.side)
+        {
+            let (name, end) = (&words.names[other], common.spans[other].1.stamp());
+            comparison.culprits = vec![format!(
+                "a short trace: {name} ends at {end}, before any of this; --overlap compares only that far"
+            )];
+        }
+        if words.board.is_none() {
+            comparison
+                .notes
+                .push("neither trace describes its board; give --board to have squares named".into());
+        }
+    }
+    if comparison.tolerance.is_some() && comparison.timing.iter().all(|figure| figure.change().is_none()) {
+        comparison.notes.push("the traces have no timing figure in common to hold to the tolerance".into());
+    }
+}

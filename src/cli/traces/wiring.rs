@@ -1,0 +1,37 @@
+//! `hallsim wiring`.
+
+use super::{Outcome, conclude, open, read_all};
+use crate::{
+    analysis::traces::{Order, Tour},
+    input::unknown,
+    parts::ExpanderPart,
+};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A trace with the I2C traffic of the tour
+    trace: PathBuf,
+    /// The order of the visits: ranks (a1, b1 ... h8), files (a1, a2 ... h8), snake, or a list such as a1-d4,h8
+    #[arg(long, default_value = "ranks")]
+    order: Order,
+    /// The expanders' part [default: that of the board in the trace's header, or else MCP23017]
+    #[arg(long, value_name = "PART")]
+    expander: Option<String>,
+}
+
+impl Arguments {
+    pub fn run(self) -> Outcome {
+        let (mut reader, board) = open(&self.trace, None)?;
+        let name = self
+            .expander
+            .as_deref()
+            .or(board.modules.first().map(|module| module.expander.name))
+            .unwrap_or("MCP23017");
+        let part =
+            ExpanderPart::by_name(name).ok_or_else(|| unknown("expander", name, &ExpanderPart::names()))?;
+        let mut tour = Tour::new(part);
+        read_all(&mut reader, |event| tour.push(event))?;
+        conclude(&tour.modules(&self.order)?, true)
+    }
+}
