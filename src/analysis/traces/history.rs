@@ -91,6 +91,12 @@ impl<'a> History<'a> {
         if self.read.now.is_empty() { &self.sensed } else { &self.read }
     }
 
+    /// Each square as it was first seen, at time zero, and then every change.
+    pub fn occupancy(&self) -> impl Iterator<Item = (Time, Square, bool)> {
+        let Changes { first, later, .. } = self.changes();
+        first.iter().map(|(&square, &occupied)| (Time::ZERO, square, occupied)).chain(later.iter().copied())
+    }
+
     /// How many changes there were, unless the trace shows no sensor at all.
     pub fn count(&self) -> Option<usize> {
         (!self.changes().now.is_empty()).then(|| self.changes().later.len())
