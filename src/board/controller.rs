@@ -93,7 +93,7 @@ impl Controller {
             firmware: if firmware.is("reference") {
                 FirmwareSource::Reference
             } else {
-                FirmwareSource::File(firmware.path()?, Some(firmware.place.clone()))
+                FirmwareSource::File(firmware.path()?, firmware.place_in_file())
             },
             uart: serial.optional("uart", |uart| uart.integer(0..=9))?,
             baud: serial.require("baud")?.integer(50..=4_000_000)?,

@@ -124,6 +124,31 @@ impl Board {
         })
     }
 
+    /// This board with another image for its AVR, as `--firmware` asks.
+    pub fn with_firmware(&self, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let mut description = self.description.clone();
+        let Some(firmware) = description.get_mut("controller").and_then(|controller| controller.get_mut("firmware")) else {
+            return Err(Error::in_file(path.as_ref(), "this board's controller is not an AVR, so it takes no firmware"));
+        };
+        *firmware = Node::argument(&path.as_ref().to_string_lossy());
+        Self::resolve(description)
+    }
+
+    /// This board with its controller taken out, for a program or a test to stand in.
+    pub(crate) fn without_controller(&self) -> Self {
+        let wires = self.wires.iter().map(|wire| Wire { pin: None, ..wire.clone() }).collect();
+        Self { controller: Controller::External, wires, ..self.clone() }
+    }
+
+    /// Whether the two differ only in what can change while the power is on.
+    pub(crate) fn is_wired_like(&self, other: &Self) -> bool {
+        let wiring = |board: &Self| {
+            let keys = ["module", "modules", "leds", "buttons"].map(|key| board.description.get(key).map(Node::to_flow));
+            (keys, board.wires.clone(), board.avr().map(|avr| (avr.chip, avr.clock, avr.uart, avr.baud)))
+        };
+        wiring(self) == wiring(other)
+    }
+
     /// The module and expander pin of a square's sensor.
     pub(crate) fn channel_of(&self, square: Square) -> Option<(usize, usize)> {
         self.modules.iter().enumerate().find_map(|(index, module)| {

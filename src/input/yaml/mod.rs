@@ -6,7 +6,7 @@ mod write;
 
 pub use write::scalar;
 
-use super::{Error, Place, unknown};
+use super::{Error, Place, Source, unknown};
 use std::{ops::RangeInclusive, path::PathBuf, str::FromStr};
 
 /// A value and where it was written.
@@ -27,6 +27,16 @@ pub enum Value {
 }
 
 impl Node {
+    /// A value from the command line, where paths start at the working directory.
+    pub fn argument(text: &str) -> Self {
+        Self { place: Source::new("", text).place(1, 1), value: Value::Text(text.into()) }
+    }
+
+    /// Its place, unless it is an [`argument`](Self::argument).
+    pub fn place_in_file(&self) -> Option<Place> {
+        Some(self.place.clone()).filter(|place| !place.source.path.as_os_str().is_empty())
+    }
+
     pub fn error(&self, message: impl Into<String>) -> Error {
         self.place.error(message)
     }

@@ -1,0 +1,40 @@
+//! All that a person, a scenario or a program can do to a simulation.
+
+use super::{Fault, PieceId, Point, Waypoint};
+use crate::{
+    avr::Firmware,
+    board::Board,
+    chess::{Move, Piece, Side, Square},
+    units::Time,
+};
+
+/// Something done to the board from outside, at the present instant.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Action {
+    /// A new piece appears. It gets the id that `Simulation::next_piece` gave.
+    Bring(Piece, Point),
+    /// A piece follows a path from where it is, in place of any path that it was on.
+    Carry(PieceId, Vec<Waypoint>),
+    /// A piece is forgotten once it reaches the end of its path.
+    Discard(PieceId),
+    /// A Hall switch is held active or inactive, or with `None` follows its field again.
+    ForceSensor(Square, Option<bool>),
+    /// Bytes to the firmware, at the line's speed.
+    Send(Vec<u8>),
+    /// The button at this place in the board's `buttons` is held down for so long.
+    Press(usize, Time),
+    /// Something breaks.
+    Break(Fault),
+    /// It is mended.
+    Repair(Fault),
+    /// The board changes. Its magnets, stack, sensors, bus and supply change in place; anything else cycles the power.
+    /// Without an image, the controller keeps the one that it has.
+    Rebuild(Box<Board>, Option<Firmware>),
+    /// The controller restarts with other firmware.
+    Flash(Firmware),
+    /// The engine plays this side from now on, or neither.
+    Computer(Option<Side>),
+    /// The answer to the engine's request for a move.
+    ComputerMove(Move),
+}

@@ -1,0 +1,157 @@
+//! The AVR's place in the simulation.
+
+use super::{Simulation, Tolerances};
+use crate::{
+    avr::{Avr, Firmware, Output, Pin, ResetCause, Stop},
+    board::{Board, FirmwareSource, WireId, reference},
+    events::{Drive, EventKind, stream},
+    input::Error,
+    units::Time,
+};
+use rand::RngExt;
+
+/// A ceramic resonator's, as on an Uno.
+const CLOCK_TOLERANCE: f64 = 0.005;
+
+/// The image that a board's description asks for, if its controller is an AVR.
+pub fn load_firmware(board: &Board) -> Result<Option<Firmware>, Error> {
+    let Some(avr) = board.avr() else { return Ok(None) };
+    match &avr.firmware {
+        FirmwareSource::Reference => reference::image(board),
+        FirmwareSource::File(path, None) => Firmware::load(path, avr.chip),
+        FirmwareSource::File(path, Some(place)) => Firmware::load(path, avr.chip).map_err(|error| error.at(place)),
+    }
+    .map(Some)
+}
+
+#[derive(Clone)]
+pub struct Cpu {
+    pub avr: Avr,
+    pub firmware: Firmware,
+    /// When this image was flashed: the AVR's own clock starts there.
+    pub epoch: Time,
+    /// An output whose time the rest of the board has not reached.
+    held: Option<(Time, Output)>,
+    wires: [Option<WireId>; Pin::COUNT],
+    in_reset: bool,
+    /// A crash stops one call short. After that, time passes without the CPU.
+    crash_seen: bool,
+}
+
+impl Cpu {
+    pub fn new(board: &Board, firmware: Firmware, seed: u64, tolerances: Tolerances, epoch: Time) -> Option<Box<Self>> {
+        let error = if tolerances.clock { stream(seed, "clock").random_range(-CLOCK_TOLERANCE..=CLOCK_TOLERANCE) } else { 0.0 };
+        let mut avr = Avr::new(firmware.clone(), board.avr()?.clock * (1.0 + error), stream(seed, "controller"));
+        let mut wires = [None; Pin::COUNT];
+        for (index, pin) in board.wires.iter().enumerate().filter_map(|(index, wire)| Some((index, wire.pin?))) {
+            avr.watch(pin);
+            wires[pin.index()] = Some(WireId(index));
+        }
+        Some(Box::new(Self { avr, firmware, epoch, held: None, wires, in_reset: false, crash_seen: false }))
+    }
+}
+
+pub enum Progress {
+    /// It got as far as it was asked to, with nothing to say.
+    Reached,
+    Output(Time),
+    Stopped(Time),
+}
+
+impl Simulation {
+    #[inline]
+    pub(super) fn run_cpu(&mut self, until: Time) -> Progress {
+        let Some(cpu) = &mut self.cpu else { return Progress::Reached };
+        if cpu.held.is_none() {
+            cpu.held = cpu.avr.next_output().or_else(|| {
+                cpu.avr.run(until - cpu.epoch);
+                cpu.avr.next_output()
+            });
+        }
+        match (&cpu.held, cpu.avr.stop()) {
+            (Some((at, _)), _) => Progress::Output(cpu.epoch + *at),
+            (None, None | Some(Stop::Halted)) => Progress::Reached,
+            (None, Some(_)) if cpu.crash_seen => Progress::Reached,
+            (None, Some(_)) => Progress::Stopped(cpu.epoch + cpu.avr.now()),
+        }
+    }
+
+    pub(super) fn acknowledge_stop(&mut self) {
+        let crashed = self.crash().is_some();
+        self.cpu.iter_mut().for_each(|cpu| cpu.crash_seen = crashed);
+    }
+
+    #[inline]
+    pub(super) fn take_cpu_output(&mut self) {
+        let Some(cpu) = &mut self.cpu else { return };
+        match cpu.held.take() {
+            Some((_, Output::Pin { pin, drive })) => {
+                if let Some(wire) = cpu.wires[pin.index()] {
+                    self.drive_wire(wire, drive);
+                }
+            }
+            Some((_, Output::Twi { step, bit })) => self.begin_step(step, bit),
+            Some((_, Output::Finding(finding))) => self.adopt(finding),
+            Some((_, Output::Reset(cause))) => {
+                cpu.crash_seen = false;
+                self.emit(EventKind::Reset { cause: cause.to_string() });
+            }
+            None => {}
+        }
+    }
+
+    pub(super) fn reset_controller(&mut self) {
+        match &mut self.cpu {
+            Some(cpu) => cpu.avr.reset(ResetCause::External),
+            None => self.emit(EventKind::Reset { cause: "external".into() }),
+        }
+    }
+
+    pub(super) fn hold_controller(&mut self, held: bool) {
+        if let Some(cpu) = self.cpu.as_mut().filter(|cpu| cpu.in_reset != held) {
+            cpu.in_reset = held;
+            cpu.avr.hold_in_reset(held);
+        }
+    }
+
+    /// As with a programmer, the expanders and LEDs keep their state.
+    pub(super) fn flash(&mut self, firmware: Firmware) {
+        let Some(mut cpu) = Cpu::new(&self.board, firmware, self.seed, self.tolerances, self.now) else { return };
+        self.cpu = None;
+        self.release_bus();
+        for (index, wire) in self.board.clone().wires.iter().enumerate() {
+            self.drive_wire(WireId(index), Drive::Floating);
+            wire.pin.inspect(|&pin| cpu.avr.set_input(pin, self.drive_of(WireId(index))));
+        }
+        self.cpu = Some(cpu);
+        self.emit(EventKind::Reset { cause: "new firmware".into() });
+        self.refresh_powered();
+    }
+
+    pub(crate) fn avr(&self) -> Option<&Avr> {
+        self.cpu.as_ref().map(|cpu| &cpu.avr)
+    }
+
+    pub(crate) fn avr_mut(&mut self) -> Option<&mut Avr> {
+        self.cpu.as_mut().map(|cpu| &mut cpu.avr)
+    }
+
+    pub(crate) fn firmware(&self) -> Option<&Firmware> {
+        self.cpu.as_ref().map(|cpu| &cpu.firmware)
+    }
+
+    /// Where the firmware is, by function and line if its image says.
+    pub(crate) fn firmware_place(&self) -> Option<String> {
+        self.cpu.as_ref().map(|cpu| cpu.firmware.describe(cpu.avr.pc()))
+    }
+
+    /// Why the firmware cannot go on, and where: it crashed, or used something that is not modelled.
+    pub fn crash(&self) -> Option<String> {
+        let what = match self.avr()?.stop()? {
+            Stop::Crashed(reason) => format!("the firmware crashed: {reason}"),
+            Stop::Unmodelled(name) => format!("the firmware uses {name}, which hallsim does not model"),
+            _ => return None,
+        };
+        Some(format!("{what} ({})", self.firmware_place()?))
+    }
+}

@@ -1,0 +1,70 @@
+//! A controller outside the simulation. Each call takes its true time on the wire.
+
+use super::Simulation;
+use crate::{
+    avr::{TwiReply, TwiStep},
+    board::{Feed, WireId},
+    events::EventKind,
+    units::{Frequency, Time},
+    wire::spi,
+};
+
+/// A Raspberry Pi's, unless its configuration says otherwise.
+const USUAL_I2C_CLOCK: Frequency = Frequency::hertz(100e3);
+/// Changes that nobody collects are dropped past this many, as a kernel's buffer drops them.
+const MAX_PIN_CHANGES: usize = 4096;
+
+#[derive(Clone, Debug, Default)]
+pub struct External {
+    pin_changes: Vec<(Time, WireId, Option<bool>)>,
+}
+
+impl External {
+    pub fn note_pin(&mut self, at: Time, wire: WireId, level: Option<bool>) {
+        if self.pin_changes.len() < MAX_PIN_CHANGES {
+            self.pin_changes.push((at, wire, level));
+        }
+    }
+}
+
+impl Simulation {
+    /// Does one step on the I2C bus; the address byte is a plain write. Gives nothing if the bus is stuck.
+    pub(crate) fn i2c(&mut self, step: TwiStep) -> Option<TwiReply> {
+        let clock = self.board.i2c.clock.unwrap_or(USUAL_I2C_CLOCK);
+        self.bus.reply = None;
+        self.begin_step(step, Time::from_secs(1.0 / clock.as_hertz()));
+        match self.bus.ends_at() {
+            Some(end) => self.run_until(end),
+            None => self.release_bus(),
+        }
+        self.bus.reply.take()
+    }
+
+    /// Clocks bytes out of an SPI device, such as `spidev0.0`, and leaves MOSI low.
+    pub(crate) fn spi_write(&mut self, device: &str, bytes: &[u8], clock: Frequency, mode: spi::Mode) {
+        let (began, period) = (self.now, Time::from_secs(1.0 / clock.as_hertz()));
+        let on_device = |feed: &Feed| matches!(feed, Feed::Spi { device: own, .. } if own == device);
+        let chains: Vec<usize> = (0..self.board.chains.len()).filter(|&chain| on_device(&self.board.chains[chain].feed)).collect();
+        for &byte in bytes {
+            let start = self.now;
+            for &chain in &chains {
+                self.feed_chain(chain, |leds, _| leds.spi(byte, start, period, mode));
+            }
+            self.run_until(start + period * 8);
+        }
+        for &chain in &chains {
+            self.feed_chain(chain, |leds, now| leds.data(now, false));
+        }
+        self.emit_at(began, EventKind::Spi { end: self.now, data: bytes.to_vec() });
+    }
+
+    /// Takes the changes of level on the controller's own pins since the last call.
+    pub(crate) fn take_pin_changes(&mut self) -> Vec<(Time, WireId, Option<bool>)> {
+        std::mem::take(&mut self.external.pin_changes)
+    }
+
+    /// What a program prints stands in for what firmware sends.
+    pub(crate) fn print(&mut self, bytes: Vec<u8>) {
+        self.receive(self.now, bytes);
+    }
+}

@@ -1,0 +1,61 @@
+//! What can go wrong with a board.
+
+use crate::chess::Square;
+
+/// A fault. A module is given by its place in the board's `modules`, and a rate is a share from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// A module has no power and no bus. Its LEDs cut their chain.
+    Unplug(usize),
+    /// A module answers at this address instead of its own.
+    WrongAddress(usize, u8),
+    /// An expander's registers return to their power-on values. There is nothing to repair.
+    ResetExpander(usize),
+    /// The controller restarts, and the expanders keep their registers. There is nothing to repair.
+    ResetController,
+    /// A target holds SDA low until SCL has been pulsed this many times.
+    StuckSda(u8),
+    /// This share of I2C addresses and written bytes go unacknowledged.
+    Nacks(f64),
+    /// This share of I2C data bytes have one bit flipped.
+    FlippedBits(f64),
+    /// An MCP23017 corrupts a read during which GPA7 or GPB7 changes.
+    Erratum(usize),
+    /// A sensor never switches on.
+    DeadSensor(Square),
+    /// A sensor never switches off.
+    StuckSensor(Square),
+    /// A sensor's output keeps turning over for a few milliseconds.
+    ChatteringSensor(Square),
+    /// The magnet of the piece now on a square has this share of its strength.
+    WeakMagnet(Square, f64),
+    /// The piece now on a square has no magnet.
+    MissingMagnet(Square),
+    /// The magnet of the piece now on a square is upside down.
+    ReversedMagnet(Square),
+    /// The LED at this place in this chain is dark and passes nothing on.
+    DeadLed(usize, usize),
+    /// This share of serial bytes is lost, each way.
+    LostSerial(f64),
+}
+
+impl Fault {
+    pub(super) fn is_of_a_magnet(self) -> bool {
+        matches!(self, Self::WeakMagnet(..) | Self::MissingMagnet(_) | Self::ReversedMagnet(_))
+    }
+
+    /// Whether the two are the same fault of the same part, whatever their rates.
+    pub(crate) fn is_same(self, other: Self) -> bool {
+        use Fault::*;
+        match (self, other) {
+            (WrongAddress(one, _), WrongAddress(other, _)) => one == other,
+            (WeakMagnet(one, _), WeakMagnet(other, _)) => one == other,
+            (StuckSda(_), StuckSda(_))
+            | (Nacks(_), Nacks(_))
+            | (FlippedBits(_), FlippedBits(_))
+            | (LostSerial(_), LostSerial(_)) => true,
+            _ => self == other,
+        }
+    }
+}

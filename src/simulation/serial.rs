@@ -1,0 +1,121 @@
+//! The host's end of the serial line, bit by bit, so that a UART and a software port look alike.
+
+use super::{Simulation, agenda::Task};
+use crate::{
+    board::{Board, WireId},
+    events::{EventKind, FindingKind, Party, Random, stream},
+    units::Time,
+    wire::uart::{self, Decoder, Frame},
+};
+use rand::RngExt;
+use std::collections::VecDeque;
+
+#[derive(Clone, Debug)]
+pub struct Serial {
+    /// Absent if the controller is not an AVR: its bytes then pass at once.
+    baud: Option<u32>,
+    bit: Time,
+    decoder: Decoder,
+    /// What the host has yet to send.
+    queue: VecDeque<u8>,
+    /// What is left of the byte on the line, and last the end of its stop bit.
+    edges: VecDeque<(Time, bool)>,
+    pub rx_level: bool,
+    pub loss_rate: f64,
+    random: Random,
+}
+
+impl Serial {
+    pub fn new(board: &Board, seed: u64) -> Self {
+        let baud = board.avr().map(|avr| avr.baud);
+        let bit = baud.map_or(Time::ZERO, |baud| Time::secs(1) / baud.into());
+        Self {
+            baud,
+            bit,
+            decoder: Decoder::new(bit),
+            queue: VecDeque::new(),
+            edges: VecDeque::new(),
+            rx_level: true,
+            loss_rate: 0.0,
+            random: stream(seed, "serial"),
+        }
+    }
+
+    fn loses_a_byte(&mut self) -> bool {
+        self.loss_rate > 0.0 && self.random.random_bool(self.loss_rate.min(1.0))
+    }
+}
+
+impl Simulation {
+    /// How long one byte takes on the serial line.
+    pub(crate) fn byte_time(&self) -> Time {
+        self.serial.bit * uart::FRAME_BITS
+    }
+
+    /// When the last byte that the host has queued will be in.
+    pub(crate) fn sent_by(&self) -> Time {
+        let free = self.serial.edges.back().map_or(self.now, |&(at, _)| at);
+        free + self.byte_time() * self.serial.queue.len() as u64
+    }
+
+    pub(super) fn send(&mut self, mut bytes: Vec<u8>) {
+        if self.serial.baud.is_none() {
+            bytes.retain(|_| !self.serial.loses_a_byte());
+            return self.emit(EventKind::Serial { from: Party::Host, bytes });
+        }
+        self.serial.queue.extend(bytes);
+        self.talk();
+    }
+
+    pub(super) fn talk(&mut self) {
+        loop {
+            while let Some((_, level)) = self.serial.edges.pop_front_if(|(at, _)| *at <= self.now) {
+                self.serial.rx_level = level;
+                self.refresh_wire(WireId::RX);
+            }
+            if !self.serial.edges.is_empty() {
+                break;
+            }
+            let Some(byte) = self.serial.queue.pop_front() else { break };
+            if !self.serial.loses_a_byte() {
+                self.serial.edges.extend(uart::edges(byte, self.now, self.serial.bit));
+                self.emit(EventKind::Serial { from: Party::Host, bytes: vec![byte] });
+            }
+            self.serial.edges.push_back((self.now + self.byte_time(), true));
+        }
+        self.agenda.set(Task::Talk, self.serial.edges.front().map(|&(at, _)| at));
+    }
+
+    pub(super) fn hear_edge(&mut self, level: bool) {
+        let frame = self.serial.decoder.edge(self.now, level);
+        self.hear(frame);
+    }
+
+    pub(super) fn listen(&mut self) {
+        let frame = self.serial.decoder.advance(self.now);
+        self.hear(frame);
+    }
+
+    fn hear(&mut self, frame: Option<Frame>) {
+        self.agenda.set(Task::Listen, self.serial.decoder.deadline());
+        let Some(Frame { start, byte, framing_error }) = frame else { return };
+        if framing_error {
+            self.report(FindingKind::SerialFraming, 0, |simulation| {
+                let baud = simulation.serial.baud.unwrap_or_default();
+                let message = format!("what the firmware sent has no stop bit at {baud} baud");
+                (message, "make `controller.serial.baud` the rate that the firmware uses".into())
+            });
+        }
+        self.receive(start, vec![byte]);
+    }
+
+    /// Bytes from the controller reach the host.
+    pub(super) fn receive(&mut self, began: Time, mut bytes: Vec<u8>) {
+        bytes.retain(|_| !self.serial.loses_a_byte());
+        if bytes.is_empty() {
+            return;
+        }
+        self.emit_at(began, EventKind::Serial { from: Party::Board, bytes: bytes.clone() });
+        self.with_engine(|engine, now| engine.receive(now, &bytes));
+    }
+}
