@@ -1,1 +1,23 @@
-//! Scenario files: steps, expectations and reports.
+//! Scenario files: a board, what hands do to it, and what should come of that.
+
+mod condition;
+mod diagram;
+mod expectation;
+mod faults;
+mod file;
+mod gestures;
+pub mod hands;
+mod inbox;
+mod players;
+mod report;
+mod runner;
+mod session;
+mod snapshot;
+mod step;
+mod template;
+
+pub use file::{Overrides, Scenario, find};
+pub use report::Failure;
+pub use runner::{Runner, Verdict};
+pub use session::Session;
+pub use snapshot::{Snapshot, Snapshots};

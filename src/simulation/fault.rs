@@ -41,8 +41,12 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub(super) fn is_of_a_magnet(self) -> bool {
-        matches!(self, Self::WeakMagnet(..) | Self::MissingMagnet(_) | Self::ReversedMagnet(_))
+    /// The square of the piece whose magnet it is about, if it is about one.
+    pub(crate) fn magnet_square(self) -> Option<Square> {
+        match self {
+            Self::WeakMagnet(square, _) | Self::MissingMagnet(square) | Self::ReversedMagnet(square) => Some(square),
+            _ => None,
+        }
     }
 
     /// Whether the two are the same fault of the same part, whatever their rates.

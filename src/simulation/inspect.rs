@@ -41,8 +41,8 @@ impl Simulation {
         &self.log.findings
     }
 
-    pub(crate) fn expander(&self, module: usize) -> &dyn Expander {
-        &*self.devices.modules[module].expander
+    pub(crate) fn expander(&self, module: usize) -> Option<&dyn Expander> {
+        self.devices.modules.get(module).map(|device| &*device.expander)
     }
 
     /// One rail for each module, and then the controller's.

@@ -24,7 +24,7 @@ pub enum Subject {
 }
 
 impl Simulation {
-    pub(super) fn emit(&mut self, kind: EventKind) {
+    pub(crate) fn emit(&mut self, kind: EventKind) {
         self.emit_at(self.now, kind);
     }
 

@@ -243,7 +243,7 @@ impl Simulation {
             self.emit(EventKind::Reset { cause: "power-on".into() });
             self.power_on();
             self.with_engine(Engine::advance);
-            let (of_pieces, of_board): (Vec<Fault>, _) = old.faults.into_iter().partition(|fault| fault.is_of_a_magnet());
+            let (of_pieces, of_board): (Vec<Fault>, _) = old.faults.into_iter().partition(|fault| fault.magnet_square().is_some());
             self.faults = of_pieces;
             of_board.into_iter().for_each(|fault| self.set_fault(fault, true));
         }

@@ -49,28 +49,4 @@ impl Node {
             entries.retain(|(name, _)| !name.is(key));
         }
     }
-
-    /// A copy with `change` applied to every piece of text, keys included.
-    pub fn map_text(&self, change: &impl Fn(&str) -> String) -> Self {
-        self.holding(match &self.value {
-            Value::Empty => Value::Empty,
-            Value::Text(text) => Value::Text(change(text)),
-            Value::List(items) => Value::List(items.iter().map(|item| item.map_text(change)).collect()),
-            Value::Map(entries) => Value::Map(
-                entries.iter().map(|(key, value)| (key.map_text(change), value.map_text(change))).collect(),
-            ),
-        })
-    }
-
-    /// Whether any piece of text, keys included, passes `test`.
-    pub fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {
-        match &self.value {
-            Value::Empty => false,
-            Value::Text(text) => test(text),
-            Value::List(items) => items.iter().any(|item| item.any_text(test)),
-            Value::Map(entries) => {
-                entries.iter().any(|(key, value)| key.any_text(test) || value.any_text(test))
-            }
-        }
-    }
 }

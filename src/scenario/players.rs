@@ -1,0 +1,135 @@
+//! The steps that make legal moves, and the game as the players know it.
+//!
+//! The players go by the pieces alone. What the engine believes is what a scenario checks.
+
+use super::{
+    gestures::bring,
+    hands::{Context, Habit, Hands, Origin, Plan},
+};
+use crate::{
+    chess::{Game, Move, Placement, Position, Square},
+    events::EventKind,
+    simulation::{Action, Point, Simulation, Start, Waypoint},
+    units::Time,
+};
+
+/// How many moves pieces that are moved by hand can be seen to take back at once.
+const LONGEST_TAKE_BACK: usize = 4;
+
+#[derive(Clone)]
+pub struct Players {
+    /// Absent until the pieces stand so that a game can be played.
+    game: Option<Game>,
+    hands: Hands,
+}
+
+impl Players {
+    pub fn new(start: &Start, hands: Hands) -> Self {
+        Self { game: start.position().ok().cloned().map(Game::new), hands }
+    }
+
+    /// Follows a move or a take-back that was made with `lift` and `place`, and says whether the game now fits the pieces.
+    pub fn follow(&mut self, placement: &Placement) -> bool {
+        let Some(game) = &mut self.game else { return false };
+        let back = game.positions().iter().rev().take(LONGEST_TAKE_BACK + 1).enumerate();
+        let standing = back.clone().find(|(_, position)| position.placement() == placement).map(|(back, _)| (back, None));
+        let found = standing.or_else(|| {
+            back.take(2).find_map(|(back, position)| {
+                let leads_there = |&mv: &Move| position.after(mv).placement() == placement;
+                Some((back, Some(position.legal_moves().into_iter().find(leads_there)?)))
+            })
+        });
+        let Some((back, mv)) = found else { return false };
+        (0..back).for_each(|_| _ = game.pop());
+        mv.into_iter().for_each(|mv| game.push(mv));
+        true
+    }
+
+    /// The move that `text` names. Where the pieces have been rearranged, it may be either side's.
+    pub fn read_move(&mut self, text: &str, simulation: &Simulation) -> Result<Move, String> {
+        let placement = simulation.placement();
+        if self.follow(&placement) {
+            return self.position()?.parse_move(text);
+        }
+        let attempt = |side: &str| {
+            let position = Position::from_fen(&format!("{} {side}", placement.fen()))
+                .map_err(|cause| format!("no move can be played from where the pieces stand: {cause}"))?;
+            position.parse_move(text).map(|mv| (position, mv))
+        };
+        let (position, mv) = attempt("w").or_else(|cause| attempt("b").map_err(|_| cause))?;
+        self.game = Some(Game::new(position));
+        Ok(mv)
+    }
+
+    pub fn position(&self) -> Result<&Position, String> {
+        self.game.as_ref().map(Game::position).ok_or_else(|| "no game is being played".into())
+    }
+
+    /// Begins a game from `start`, where the pieces must stand.
+    pub fn begin(&mut self, start: &Position, simulation: &Simulation) -> Result<(), String> {
+        if simulation.placement() != *start.placement() {
+            return Err(format!("the pieces do not stand where this game begins, which is `position: {}`", start.fen()));
+        }
+        self.game = Some(Game::new(start.clone()));
+        Ok(())
+    }
+
+    /// Sets a move going, and gives the time until the next step may begin.
+    pub fn play(&mut self, mv: Move, habit: Option<Habit>, reply: Option<Move>, simulation: &mut Simulation) -> Result<Time, String> {
+        let position = self.position()?.clone();
+        if simulation.placement() != *position.placement() || !position.is_legal(mv) {
+            return Err(format!("{mv} cannot be played, because other steps have moved the pieces"));
+        }
+        let offset = offsets(simulation);
+        let context = Context { pitch: simulation.board().stack.pitch, offset: &offset, reply };
+        let plan = match habit {
+            Some(habit) => self.hands.plan_with(habit, &position, mv, context)?,
+            None => self.hands.plan(&position, mv, context),
+        };
+        self.game.iter_mut().for_each(|game| game.push(mv));
+        let habits = plan.habits.iter().map(Habit::to_string).collect();
+        simulation.emit(EventKind::Hand { uci: mv.to_string(), habits, landed: simulation.now() + plan.landed });
+        carry_out(&plan, simulation)
+    }
+
+    pub fn take_back(&mut self, simulation: &mut Simulation) -> Result<Time, String> {
+        let fits = self.follow(&simulation.placement());
+        let mv = self.game.as_mut().filter(|_| fits).and_then(Game::pop).ok_or("there is no move to take back")?;
+        let before = self.position()?.clone();
+        let context = Context { pitch: simulation.board().stack.pitch, offset: &offsets(simulation), reply: None };
+        let plan = self.hands.take_back(&before, mv, context);
+        carry_out(&plan, simulation)
+    }
+}
+
+fn offsets(simulation: &Simulation) -> impl Fn(Square) -> [f64; 2] + use<> {
+    let mut offsets = [[0.0; 2]; 64];
+    for body in simulation.pieces() {
+        if let Some(square) = simulation.square_of(body) {
+            let (at, centre) = (body.destination().1, Point::centre(square, simulation.board().stack.pitch));
+            offsets[square.index()] = [at.x - centre.x, at.y - centre.y];
+        }
+    }
+    move |square| offsets[square.index()]
+}
+
+fn carry_out(plan: &Plan, simulation: &mut Simulation) -> Result<Time, String> {
+    let point = |[x, y, z]: [f64; 3]| Point { x, y, z };
+    // Every piece is found before any is sent on its way, which changes the square that it counts as standing on.
+    let mut ids = Vec::new();
+    for motion in &plan.motions {
+        ids.push(match motion.origin {
+            Origin::Square(square) => simulation.piece_on(square).ok_or_else(|| format!("there is no piece on {square}"))?.id,
+            Origin::Aside(piece) => bring(simulation, piece, point(motion.waypoints[0].point))?,
+        });
+    }
+    for (motion, id) in plan.motions.iter().zip(ids) {
+        let mut through = simulation.piece(id).map(|body| body.remaining(simulation.now())).unwrap_or_default();
+        through.extend(motion.waypoints.iter().map(|waypoint| Waypoint { after: waypoint.at, at: point(waypoint.point) }));
+        simulation.apply(Action::Carry(id, through));
+        if motion.leaves {
+            simulation.apply(Action::Discard(id));
+        }
+    }
+    Ok(plan.duration)
+}

@@ -1,0 +1,161 @@
+//! What a failure shows: the step, the board, the last traffic and the findings.
+
+use super::{diagram, inbox::{escaped, hex}};
+use crate::{
+    avr::Stop,
+    events::{Event, EventKind, I2cTransfer, Party},
+    input::{Place, printable},
+    simulation::Simulation,
+    units::Time,
+};
+use std::{collections::VecDeque, fmt};
+
+const TRANSFERS_KEPT: usize = 8;
+const TRANSFERS_SHOWN: usize = 4;
+const LINES_KEPT: usize = 5;
+const LONGEST_LINE: usize = 100;
+
+/// Why a scenario failed. It prints as a full report.
+#[derive(Clone)]
+pub struct Failure {
+    pub(crate) place: Place,
+    /// The failing step's index among the file's `steps`.
+    pub(crate) step: usize,
+    pub(crate) message: String,
+    pub(crate) at: Time,
+    /// Lines of the report, each with a label for its margin or none.
+    details: Vec<(String, String)>,
+}
+
+impl Failure {
+    pub(super) fn new(place: Place, step: usize, message: String, simulation: &Simulation, recent: &Recent) -> Self {
+        let at = simulation.now();
+        let mut failure = Self { place, step, message, at, details: Vec::new() };
+        failure.add(&format!("at {}", at.stamp()), diagram::lines(simulation));
+        failure.add("lit", diagram::lit(simulation));
+        failure.add("faults", simulation.faults().iter().map(|fault| fault.spelling(simulation.board())));
+        failure.add("firmware", firmware_state(simulation));
+        failure.add("engine", simulation.engine().map(|engine| engine.status()));
+        failure.add("last traffic", recent.lines(simulation));
+        for finding in simulation.findings() {
+            failure.add("finding", [format!("{}  {finding}", finding.at.stamp()), format!("  remedy: {}", finding.remedy)]);
+        }
+        failure
+    }
+
+    /// What was expected and what was seen, in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub(crate) fn add(&mut self, label: &str, lines: impl IntoIterator<Item = impl Into<String>>) {
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        self.details.extend(labels.zip(lines).map(|(label, line)| (label.into(), line.into())));
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}", printable(&format!("{}  {}", self.place, self.message)), self.place.excerpt(false))?;
+        self.details.iter().try_for_each(|(label, line)| write!(f, "\n  {label:14} {}", printable(line)))
+    }
+}
+
+/// As `Display`, so that `unwrap` in a test shows the report.
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+fn firmware_state(simulation: &Simulation) -> Vec<String> {
+    let Some(avr) = simulation.avr() else { return Vec::new() };
+    let state = match avr.stop() {
+        Some(Stop::Halted) => "halted for good in",
+        Some(_) => "stopped in",
+        None => "is in",
+    };
+    let verbs = std::iter::once(state).chain(std::iter::repeat("called from"));
+    verbs.zip(avr.backtrace()).map(|(verb, place)| format!("{verb} {place}")).collect()
+}
+
+/// The last few things that happened.
+#[derive(Clone, Debug, Default)]
+pub struct Recent {
+    transfers: VecDeque<(Time, I2cTransfer)>,
+    /// Who said what: serial lines, and other events in words.
+    lines: VecDeque<(Time, Option<Party>, Vec<u8>)>,
+}
+
+impl Recent {
+    pub fn remember(&mut self, Event { at, kind }: Event) {
+        match kind {
+            EventKind::I2c(transfer) => {
+                if self.transfers.len() == TRANSFERS_KEPT {
+                    self.transfers.pop_front();
+                }
+                self.transfers.push_back((at, transfer));
+            }
+            EventKind::Serial { from, bytes } => {
+                for byte in bytes {
+                    match self.lines.iter_mut().rfind(|(_, party, _)| *party == Some(from)) {
+                        Some((_, _, line)) if !line.ends_with(b"\n") && line.len() < LONGEST_LINE => line.push(byte),
+                        _ => self.add_line(at, Some(from), vec![byte]),
+                    }
+                }
+            }
+            EventKind::Reset { cause } => self.add_line(at, None, format!("the controller restarted: {cause}").into()),
+            EventKind::Notice { text } => self.add_line(at, None, format!("engine: {text}").into()),
+            _ => {}
+        }
+    }
+
+    fn add_line(&mut self, at: Time, from: Option<Party>, text: Vec<u8>) {
+        // Each kind has its own share, so that chatter does not push a restart out.
+        if self.lines.iter().filter(|(_, party, _)| party.is_some() == from.is_some()).count() == LINES_KEPT {
+            self.lines.iter().position(|(_, party, _)| party.is_some() == from.is_some()).map(|oldest| self.lines.remove(oldest));
+        }
+        self.lines.push_back((at, from, text));
+    }
+
+    fn lines(&self, simulation: &Simulation) -> Vec<String> {
+        let mut all: Vec<(Time, String)> = Vec::new();
+        let mut transfers = self.transfers.iter().peekable();
+        while let Some((at, transfer)) = transfers.next() {
+            let is_pointer = !transfer.read && transfer.ack && transfer.data.len() == 1;
+            let read = transfers.next_if(|(_, next)| is_pointer && next.read && next.address == transfer.address);
+            all.push((*at, describe(transfer, read.map(|(_, read)| read), simulation)));
+        }
+        all.drain(..all.len().saturating_sub(TRANSFERS_SHOWN));
+        all.extend(self.lines.iter().map(|(at, from, text)| {
+            let text = escaped(text);
+            let line = match from {
+                Some(Party::Board) => format!("serial from the board \"{text}\""),
+                Some(Party::Host) => format!("serial to the board \"{text}\""),
+                None => text,
+            };
+            (*at, line)
+        }));
+        all.sort_by_key(|(at, _)| *at);
+        all.into_iter().map(|(at, line)| format!("{}  {line}", at.stamp())).collect()
+    }
+}
+
+/// A transfer, or a write of the pointer together with the `read` that follows it.
+fn describe(transfer: &I2cTransfer, read: Option<&I2cTransfer>, simulation: &Simulation) -> String {
+    let module = simulation.board().modules.iter().position(|module| module.address == transfer.address);
+    let registers = module.and_then(|module| simulation.expander(module)).map(|chip| chip.registers()).unwrap_or_default();
+    let named = transfer.data.split_first().filter(|_| !transfer.read).and_then(|(pointer, rest)| {
+        Some((registers.iter().find(|register| register.address == Some(*pointer))?.name, rest))
+    });
+    let what = match (read, named) {
+        _ if !transfer.ack => "not acknowledged".into(),
+        (Some(read), Some((name, _))) => format!("read {name} = {}", hex(&read.data)),
+        (Some(read), None) => format!("write {}, read {}", hex(&transfer.data), hex(&read.data)),
+        (None, Some((name, []))) => format!("point at {name}"),
+        (None, Some((name, values))) => format!("write {name} = {}", hex(values)),
+        (None, None) => format!("{} {}", if transfer.read { "read" } else { "write" }, hex(&transfer.data)),
+    };
+    let refused = transfer.nack_at.map_or(String::new(), |index| format!(", byte {index} refused"));
+    format!("i2c {:#04x} {what}{refused}", transfer.address)
+}

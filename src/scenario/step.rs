@@ -1,0 +1,184 @@
+//! A step, as a scenario file spells it.
+
+use super::{
+    Scenario,
+    expectation::Expectation,
+    faults,
+    file::MAX_TIME,
+    gestures::Gesture,
+    hands::Habit,
+};
+use crate::{
+    board::Board,
+    chess::{Game, Square, pgn},
+    input::{Error, unknown, yaml::{Node, Value}},
+    simulation::Fault,
+    units::Time,
+};
+use std::sync::Arc;
+
+pub const VERBS: &[&str] = &[
+    "wait", "lift", "place", "put", "remove", "move", "take_back", "slide", "play", "path", "start", "set", "sensors",
+    "send", "press", "fault", "repair", "expect", "never", "snapshot",
+];
+pub const MOVE_KEYS: &[&str] = &["play", "habit"];
+pub const PLAY_KEYS: &[&str] = &["pgn", "game", "moves", "each"];
+pub const PRESS_KEYS: &[&str] = &["button", "for"];
+const USUAL_PRESS: Time = Time::ms(100);
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Wait(Time),
+    Gesture(Gesture),
+    /// Whether it is legal shows only when its turn comes.
+    Move { text: Node, habit: Option<Habit> },
+    TakeBack(u32),
+    Play { game: Arc<Game>, each: Arc<[Node]> },
+    /// Moves from wherever the game stands, with the steps that follow each.
+    Moves { list: Node, each: Arc<[Node]> },
+    Start(Box<Step>),
+    Set(Box<Board>),
+    Sensors(Vec<(Square, Option<bool>)>),
+    Send(Vec<u8>),
+    Press(usize, Time),
+    Break(Vec<Fault>),
+    Repair(Vec<Fault>),
+    Watch(Expectation),
+    Snapshot(String),
+}
+
+impl Step {
+    pub fn verb(node: &Node) -> Result<&'static str, Error> {
+        let (key, _) = node.single("one step, such as `lift: e2`").map_err(|error| match node.entries() {
+            Ok([_, _, ..]) => error.help("begin each step with `- `, and put its options inside it, as in `expect: { serial: ok, within: 1 s }`"),
+            _ => error,
+        })?;
+        key.choice("step", &VERBS.iter().map(|&verb| (verb, verb)).collect::<Vec<_>>())
+    }
+
+    /// `board` is the board as earlier steps have left it.
+    pub fn read(node: &Node, board: &Board, scenario: &Scenario) -> Result<Self, Error> {
+        let verb = Self::verb(node)?;
+        let value = node.require(verb)?;
+        Ok(match verb {
+            "wait" => Self::Wait(duration(value)?),
+            "move" if value.is_map() => Self::Move {
+                text: value.keys(MOVE_KEYS)?.require("play")?.clone(),
+                habit: value.optional("habit", Node::parse)?,
+            },
+            "move" => Self::Move { text: value.clone(), habit: None },
+            "take_back" => Self::TakeBack(value.integer(1..=1000)?),
+            "play" => read_play(value)?,
+            "start" => match Self::read(value, board, scenario)? {
+                Self::Play { .. } | Self::Moves { .. } | Self::TakeBack(2..) | Self::Start(_) => {
+                    return Err(value.error("only a single step can be started"));
+                }
+                step => Self::Start(Box::new(step)),
+            },
+            "set" => Self::Set(Box::new(read_set(value, board)?)),
+            "sensors" => {
+                let state = |node: &Node| if node.is("auto") { Ok(None) } else { node.boolean().map(Some) };
+                let entries = value.entries()?.iter().map(|(key, value)| Ok((sensed_square(key, board)?, state(value)?)));
+                Self::Sensors(entries.collect::<Result<_, Error>>()?)
+            }
+            "send" if value.is_map() => Self::Send(hex_bytes(value.keys(&["hex"])?.require("hex")?)?),
+            "send" => Self::Send(value.text()?.into()),
+            "press" => read_press(value, board)?,
+            "fault" => Self::Break(faults::read(value, board, false)?),
+            "repair" => Self::Repair(faults::read(value, board, true)?),
+            "expect" | "never" => Self::Watch(Expectation::read(value, verb == "expect", board, scenario)?),
+            "snapshot" => Self::Snapshot(snapshot_name(value)?),
+            _ => Self::Gesture(Gesture::read(verb, value)?),
+        })
+    }
+
+    /// The simulated time that it is sure to take.
+    pub fn least_time(&self) -> Time {
+        match self {
+            Self::Wait(time) | Self::Press(_, time) => *time,
+            Self::Watch(expectation) if !expectation.wanted => expectation.span,
+            Self::Gesture(gesture) => gesture.least_time(),
+            _ => Time::ZERO,
+        }
+    }
+}
+
+pub(super) fn duration(node: &Node) -> Result<Time, Error> {
+    match node.parse()? {
+        time if time > MAX_TIME => Err(node.error("this is past the limit of 100 hours of simulated time")),
+        time => Ok(time),
+    }
+}
+
+pub(super) fn sensed_square(node: &Node, board: &Board) -> Result<Square, Error> {
+    let square = node.parse()?;
+    board.channel_of(square).map(|_| square).ok_or_else(|| node.error(format!("{square} has no sensor on this board")))
+}
+
+/// Bytes written as `fe 34 ff`, `fe34ff` or `0xFE, 0x34`.
+pub(super) fn hex_bytes(node: &Node) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    for item in node.one_or_more() {
+        for word in item.text()?.to_lowercase().split(|c: char| c.is_whitespace() || ",:-".contains(c)) {
+            let digits: Option<Vec<u32>> = word.trim_start_matches("0x").chars().map(|c| c.to_digit(16)).collect();
+            match digits.filter(|digits| digits.len() % 2 == 0) {
+                Some(digits) => bytes.extend(digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8)),
+                None => return Err(item.error(format!("`{word}` is not hexadecimal bytes, which take two digits each"))),
+            }
+        }
+    }
+    Ok(bytes)
+}
+
+fn read_play(node: &Node) -> Result<Step, Error> {
+    let file = if node.is_map() { node.keys(PLAY_KEYS)?.get("pgn") } else { Some(node) };
+    let each: Arc<[Node]> = node.get("each").map_or(&[][..], Node::one_or_more).into();
+    for step in each.iter() {
+        if matches!(Step::verb(step)?, "play" | "take_back") {
+            return Err(step.error("this step cannot go inside `each`"));
+        }
+    }
+    match (file, node.get("moves")) {
+        (Some(file), None) => {
+            let number = node.optional("game", |number| number.integer(1..=1_000_000))?.unwrap_or(1);
+            let game = pgn::read(&file.path()?, number).map_err(|error| error.at(&file.place))?;
+            Ok(Step::Play { game: Arc::new(game), each })
+        }
+        (None, Some(list)) => Ok(Step::Moves { list: list.clone(), each }),
+        _ => Err(node.error("`play` takes either `pgn` or `moves`")),
+    }
+}
+
+/// `set: { firmware: x.elf }` is short for the same under `controller`.
+fn read_set(node: &Node, board: &Board) -> Result<Board, Error> {
+    let mut changes = node.clone();
+    changes.remove("firmware");
+    let mut changed = board.with_node(&changes)?;
+    if let Some(firmware) = node.get("firmware") {
+        let mut controller = node.holding(Value::Empty);
+        controller.set("firmware", firmware.clone());
+        changes = node.holding(Value::Empty);
+        changes.set("controller", controller);
+        changed = changed.with_node(&changes)?;
+    }
+    if board.avr().is_some() != changed.avr().is_some() {
+        return Err(node.error("the kind of controller cannot change in mid-run"));
+    }
+    Ok(changed)
+}
+
+fn read_press(node: &Node, board: &Board) -> Result<Step, Error> {
+    let name = if node.is_map() { node.keys(PRESS_KEYS)?.require("button")? } else { node };
+    let names: Vec<&str> = board.buttons.iter().map(|button| button.name.as_str()).collect();
+    let text = name.text()?;
+    let button = names.iter().position(|known| name.is(known)).ok_or_else(|| unknown("button", text, &names).at(&name.place))?;
+    Ok(Step::Press(button, node.optional("for", duration)?.unwrap_or(USUAL_PRESS)))
+}
+
+fn snapshot_name(node: &Node) -> Result<String, Error> {
+    let name = node.text()?.trim();
+    if name.is_empty() || name.len() > 100 || !name.chars().all(|c| c.is_alphanumeric() || " -_.+=#".contains(c)) {
+        return Err(node.error("a snapshot's name becomes a file's: use up to 100 letters, digits, spaces, `-` and `_`"));
+    }
+    Ok(name.into())
+}

@@ -1,0 +1,99 @@
+//! `{name}` in a step, filled in from a regex's named group or from the move being played.
+
+use crate::{
+    chess::{Move, Position},
+    input::yaml::{Node, Value},
+};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Variables(BTreeMap<String, String>);
+
+impl Variables {
+    pub fn set(&mut self, name: &str, value: String) {
+        self.0.insert(name.into(), value);
+    }
+
+    pub fn describe_move(&mut self, position: &Position, mv: Move) {
+        self.set("uci", mv.to_string());
+        self.set("from", mv.from().to_string());
+        self.set("to", mv.to().to_string());
+        self.set("san", position.san(mv));
+    }
+
+    /// Notes the names that the regexes in a step will give values to.
+    pub fn declare_groups_in(&mut self, node: &Node) {
+        match &node.value {
+            Value::Text(text) => {
+                let after_opening = text.split("(?").skip(1).filter_map(|rest| rest.trim_start_matches('P').strip_prefix('<'));
+                after_opening.filter_map(|rest| rest.split_once('>')).for_each(|(name, _)| self.set(name, String::new()));
+            }
+            Value::List(items) => items.iter().for_each(|item| self.declare_groups_in(item)),
+            Value::Map(entries) => entries.iter().for_each(|(_, value)| self.declare_groups_in(value)),
+            Value::Empty => {}
+        }
+    }
+
+    pub fn appear_in(&self, node: &Node) -> bool {
+        !self.0.is_empty() && self.fill(node).to_flow() != node.to_flow()
+    }
+
+    pub fn fill(&self, node: &Node) -> Node {
+        self.fill_as(node, str::to_owned)
+    }
+
+    fn fill_as(&self, node: &Node, spell: fn(&str) -> String) -> Node {
+        node.holding(match &node.value {
+            Value::Empty => Value::Empty,
+            Value::Text(text) => Value::Text(self.fill_text(text, spell)),
+            Value::List(items) => Value::List(items.iter().map(|item| self.fill_as(item, spell)).collect()),
+            Value::Map(entries) => match self.unquoted(entries) {
+                Some(value) => Value::Text(spell(value)),
+                None => Value::Map(entries.iter().map(|(key, value)| (self.fill(key), self.fill_value(key, value))).collect()),
+            },
+        })
+    }
+
+    fn fill_value(&self, key: &Node, value: &Node) -> Node {
+        match key {
+            // Its steps are filled in when their turn comes.
+            _ if key.is("each") => value.clone(),
+            // The + of Nf3+ must not act as a repeat.
+            _ if key.is("regex") => self.fill_as(value, regex::escape),
+            _ => self.fill(value),
+        }
+    }
+
+    /// Without quotes, YAML reads `{uci}` as a key with no value.
+    fn unquoted(&self, entries: &[(Node, Node)]) -> Option<&str> {
+        match entries {
+            [(key, Node { value: Value::Empty, .. })] => self.0.get(key.text().ok()?).map(String::as_str),
+            _ => None,
+        }
+    }
+
+    fn fill_text(&self, text: &str, spell: fn(&str) -> String) -> String {
+        let mut pieces = text.split('{');
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once('}').and_then(|(name, rest)| Some((self.0.get(name)?, rest))) {
+                Some((value, rest)) => filled += &(spell(value) + rest),
+                None => filled += &format!("{{{piece}"),
+            }
+        }
+        filled
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_names_are_filled_and_a_regex_takes_them_literally() {
+        let mut variables = Variables::default();
+        variables.set("san", "Nf3+".into());
+        let node = Node::from_text("x", r#"{ a: "{san} {other}", b: {san}, regex: "{san}.{2}" }"#).unwrap();
+        assert_eq!(variables.fill(&node).to_flow(), r#"{ a: "Nf3+ {other}", b: Nf3+, regex: "Nf3\\+.{2}" }"#);
+    }
+}
