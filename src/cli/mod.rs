@@ -5,10 +5,11 @@ mod design;
 mod exec;
 mod firmware;
 mod port;
+mod run;
 mod traces;
 
 use crate::input::Error;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::process::ExitCode;
 
 /// A command's exit status, or what was wrong with its input (status 2).
@@ -24,6 +25,8 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Run scenario files
+    Run(Box<run::Run>),
     #[command(flatten)]
     Firmware(firmware::Command),
     #[command(flatten)]
@@ -36,11 +39,18 @@ enum Command {
     Traces(traces::Command),
     #[command(flatten)]
     Chess(chess::Command),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Run(command) => command.run(),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "hallsim", &mut std::io::stdout());
+            Ok(ExitCode::SUCCESS)
+        }
         Command::Firmware(command) => command.run(),
         Command::Design(command) => command.run(),
         Command::Exec(command) => command.run(),

@@ -133,7 +133,11 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed: String = typed.to_lowercase().chars().take(64).collect();
     candidates
         .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
+        .map(|name| {
+            // Jaro's measure is hard on one slip in a short word.
+            let one_slip = strsim::damerau_levenshtein(&typed, &name.to_lowercase()) <= 1;
+            (strsim::jaro_winkler(&typed, &name.to_lowercase()) + f64::from(one_slip), name)
+        })
         .filter(|(likeness, _)| *likeness > 0.7)
         .min_by(|a, b| b.0.total_cmp(&a.0))
         .map(|(_, name)| name)

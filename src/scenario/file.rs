@@ -1,9 +1,9 @@
 //! Reading a scenario file, and checking all that can be checked before it runs.
 
-use super::{hands::Style, step::Step, template::Variables};
+use super::{Session, Snapshot, Snapshots, Verdict, hands::Style, step::Step, template::Variables};
 use crate::{
-    board::{Board, FirmwareSource, Program},
-    chess::{Level, Side},
+    board::{AvrSetup, Controller, Board, FirmwareSource, Program},
+    chess::{Position, Side, search::MAX_LEVEL},
     events::FindingKind,
     input::{Error, yaml::Node},
     simulation::{Setup, Tolerances},
@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 pub const KEYS: &[&str] =
     &["name", "board", "position", "seed", "hands", "engine", "host", "computer", "tolerances", "fail_on", "steps"];
 pub const COMPUTER_KEYS: &[&str] = &["side", "level", "program"];
+const USUAL_LEVEL: u8 = 5;
 /// The most that one step, or a scenario's waits together, may take.
 pub const MAX_TIME: Time = Time::secs(100 * 3600);
 
@@ -46,7 +47,7 @@ pub struct Scenario {
 #[derive(Clone, Debug)]
 pub struct Computer {
     pub side: Side,
-    pub level: Level,
+    pub level: u8,
     /// A UCI program, in place of the built-in search.
     pub program: Option<Program>,
 }
@@ -64,6 +65,32 @@ impl Scenario {
 
     pub(crate) fn path(&self) -> &Path {
         &self.node.place.source.path
+    }
+
+    /// Runs it to its end, and gives the snapshots that it took. A failure's error is the full report.
+    pub fn run(&self, snapshots: Snapshots) -> Result<Vec<Snapshot>, Error> {
+        let mut session = Session::start(self.clone())?;
+        session.runner.snapshot_mode = snapshots;
+        match session.finish(&mut |_| {}) {
+            Verdict::Passed => Ok(session.runner.snapshots),
+            Verdict::Failed(failure) => Err(Error::new(failure.to_string())),
+            Verdict::Invalid(error) => Err(error),
+        }
+    }
+
+    /// The other files that it is made from, or that its programs are given.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let games = self.steps.iter().filter_map(|step| step.get("play")).map(|play| play.get("pgn").unwrap_or(play));
+        let mut inputs: Vec<PathBuf> = games.chain(self.node.get("board")).filter_map(|file| file.path().ok()).collect();
+        let mut programs: Vec<&Program> = self.host.iter().collect();
+        match &self.board.controller {
+            Controller::Avr(AvrSetup { firmware: FirmwareSource::File(path, _), .. }) => inputs.push(path.clone()),
+            Controller::Linux(program) => programs.push(program),
+            _ => {}
+        }
+        let named = programs.into_iter().flat_map(|program| program.command.iter().map(|word| program.cwd.join(word)));
+        inputs.extend(named.filter(|path| path.is_file()));
+        inputs
     }
 
     pub(crate) fn load_with(path: &Path, overrides: &Overrides) -> Result<Self, Error> {
@@ -102,7 +129,7 @@ impl Scenario {
         }
         let seed = node.optional("seed", |seed| seed.integer(0..=u64::MAX))?;
         let stem = node.place.source.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let scenario = Self {
+        let mut scenario = Self {
             name: node.optional("name", Node::text)?.map_or(stem, String::from),
             board,
             setup: Setup {
@@ -119,12 +146,16 @@ impl Scenario {
             steps,
             node,
         };
-        scenario.check_steps()?;
+        if let Some(start) = scenario.check_steps()?.filter(|_| scenario.node.get("position").is_none()) {
+            scenario.setup.start = start.into();
+        }
         Ok(scenario)
     }
 
     /// Reads every step that does not wait for a value, so that a slip in the last is found before the first runs.
-    fn check_steps(&self) -> Result<(), Error> {
+    /// Gives the position that a PGN begins from, if playing it is the first thing that hands do.
+    fn check_steps(&self) -> Result<Option<Position>, Error> {
+        let mut opening = None;
         let (mut board, mut unknown, mut total) = (self.board.clone(), Variables::default(), Time::ZERO);
         let mut pending: Vec<(Node, u64)> = self.steps.iter().rev().map(|node| (node.clone(), 1)).collect();
         while let Some((node, times)) = pending.pop() {
@@ -140,7 +171,15 @@ impl Scenario {
             }
             match step {
                 Step::Set(changed) => board = *changed,
+                Step::Gesture(_) | Step::Move { .. } | Step::Start(_) => _ = opening.get_or_insert(None),
+                Step::Moves { each, .. } => {
+                    opening.get_or_insert(None);
+                    unknown.declare_move();
+                    pending.extend(each.iter().rev().map(|node| (node.clone(), 1)));
+                }
                 Step::Play { game, each } => {
+                    opening.get_or_insert(Some(game.start().clone()));
+                    unknown.declare_move();
                     if let Some(&first) = game.moves().first() {
                         let mut example = Variables::default();
                         example.describe_move(game.start(), first);
@@ -150,7 +189,7 @@ impl Scenario {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(opening.flatten())
     }
 }
 
@@ -178,7 +217,7 @@ fn read_computer(node: &Node) -> Result<Computer, Error> {
     let side = if node.is_map() { node.keys(COMPUTER_KEYS)?.require("side")? } else { node };
     Ok(Computer {
         side: side.choice("side", &[("white", Side::White), ("black", Side::Black)])?,
-        level: node.optional("level", Node::parse)?.unwrap_or_default(),
+        level: node.optional("level", |level| level.integer(0..=MAX_LEVEL))?.unwrap_or(USUAL_LEVEL),
         program: node.optional("program", Program::read)?,
     })
 }

@@ -21,6 +21,11 @@ impl Variables {
         self.set("san", position.san(mv));
     }
 
+    /// Notes the names that [`describe_move`](Self::describe_move) will give values to.
+    pub fn declare_move(&mut self) {
+        ["uci", "from", "to", "san"].into_iter().for_each(|name| self.set(name, String::new()));
+    }
+
     /// Notes the names that the regexes in a step will give values to.
     pub fn declare_groups_in(&mut self, node: &Node) {
         match &node.value {

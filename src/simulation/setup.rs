@@ -44,7 +44,13 @@ impl Start {
 
 impl Default for Start {
     fn default() -> Self {
-        Self { placement: Placement::start(), position: Ok(Position::start()) }
+        Position::start().into()
+    }
+}
+
+impl From<Position> for Start {
+    fn from(position: Position) -> Self {
+        Self { placement: *position.placement(), position: Ok(position) }
     }
 }
 

@@ -1,0 +1,189 @@
+//! `hallsim run`: scenario files, in parallel.
+
+mod junit;
+mod outputs;
+mod summary;
+mod watch;
+
+use super::Outcome;
+use crate::{
+    board::Board,
+    events::Finding,
+    input::Error,
+    scenario::{self, Overrides, Scenario, Session, Snapshots, Verdict},
+    units::Time,
+};
+use outputs::{Outputs, Recorder};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use std::{
+    collections::BTreeMap,
+    num::NonZero,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    str::FromStr,
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// Scenario files, and folders of them (a folder called `boards` is skipped)
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    changes: Changes,
+    /// Write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Accept the snapshots as they come out
+    #[arg(long)]
+    update: bool,
+    /// How many scenarios to run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Run only one part of the scenarios, such as the second of eight
+    #[arg(long, value_name = "2/8")]
+    shard: Option<Shard>,
+    /// Run again whenever a scenario, its board or its firmware changes
+    #[arg(long)]
+    watch: bool,
+}
+
+/// The options that override a scenario's own keys.
+#[derive(clap::Args, Clone)]
+pub struct Changes {
+    /// A board file, in place of the scenario's board
+    #[arg(long, value_name = "FILE")]
+    pub board: Option<PathBuf>,
+    /// An .elf or .hex image, in place of the board's firmware
+    #[arg(long, value_name = "FILE")]
+    pub firmware: Option<PathBuf>,
+    /// In place of the scenario's seed
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl Changes {
+    pub fn overrides(&self) -> Result<Overrides, Error> {
+        let board = self.board.as_ref().map(Board::load).transpose()?;
+        Ok(Overrides { board, firmware: self.firmware.clone(), seed: self.seed, pty: false })
+    }
+
+    /// A scenario's path and these options, as they would be typed.
+    fn arguments(&self, scenario: &Path) -> String {
+        let quoted = |path: &Path| {
+            let text = path.to_string_lossy();
+            shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+        };
+        let mut words = vec![quoted(scenario)];
+        words.extend(self.board.as_deref().map(|path| format!("--board {}", quoted(path))));
+        words.extend(self.firmware.as_deref().map(|path| format!("--firmware {}", quoted(path))));
+        words.extend(self.seed.map(|seed| format!("--seed {seed}")));
+        words.join(" ")
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(part, count)| part.parse().ok().zip(count.parse().ok()));
+        match numbers {
+            Some((part @ 1.., count)) if part <= count => Ok(Self { index: part - 1, count }),
+            _ => Err("write the part and the number of parts, from 1/N to N/N"),
+        }
+    }
+}
+
+/// What came of one scenario file.
+struct Report {
+    path: PathBuf,
+    name: String,
+    verdict: Verdict,
+    findings: Vec<Finding>,
+    simulated: Time,
+    took: Duration,
+    /// The files, beside its own, that it was made from.
+    inputs: Vec<PathBuf>,
+}
+
+impl Run {
+    pub fn run(self) -> Outcome {
+        if self.watch { watch::forever(&self) } else { self.once().map(|reports| summary::status(&reports)) }
+    }
+
+    fn once(&self) -> Result<Vec<Report>, Error> {
+        let began = Instant::now();
+        let overrides = self.changes.overrides()?;
+        let all = scenario::find(&self.paths)?;
+        let labels = outputs::labels(&all);
+        let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
+        let chosen: Vec<_> = all.iter().zip(labels).skip(index).step_by(count).collect();
+        // Results are printed in the files' order, each as soon as those before it are in.
+        let results = Mutex::new((Vec::new(), BTreeMap::new()));
+        let run = |(number, (path, label)): (usize, &(&PathBuf, Option<String>))| {
+            let report = self.scenario(path, label.as_deref(), &overrides);
+            let (printed, waiting) = &mut *results.lock().unwrap_or_else(PoisonError::into_inner);
+            waiting.insert(number, report);
+            while let Some(report) = waiting.remove(&printed.len()) {
+                summary::print_one(&report);
+                printed.push(report);
+            }
+        };
+        let cores = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        match self.jobs.unwrap_or_else(cores).get().min(chosen.len()) {
+            0 | 1 => chosen.iter().enumerate().for_each(run),
+            jobs => {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+                let pool = pool.map_err(|cause| Error::new(format!("cannot start {jobs} jobs: {cause}")))?;
+                pool.install(|| chosen.iter().enumerate().par_bridge().for_each(run));
+            }
+        }
+        let (reports, _) = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        summary::print_totals(&reports, began.elapsed());
+        self.junit.iter().try_for_each(|path| junit::write(path, &reports))?;
+        Ok(reports)
+    }
+
+    fn scenario(&self, path: &Path, label: Option<&str>, overrides: &Overrides) -> Report {
+        let began = Instant::now();
+        let mut report = Report {
+            path: path.into(),
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            verdict: Verdict::Passed,
+            findings: Vec::new(),
+            simulated: Time::ZERO,
+            took: Duration::ZERO,
+            inputs: Vec::new(),
+        };
+        report.verdict = self.play(label, overrides, &mut report).unwrap_or_else(Verdict::Invalid);
+        if let Verdict::Failed(failure) = &mut report.verdict {
+            let arguments = self.changes.arguments(path);
+            failure.add("again", [format!("hallsim run {arguments}")]);
+            failure.add("watch", [format!("hallsim gui {arguments}")]);
+        }
+        report.took = began.elapsed();
+        report
+    }
+
+    fn play(&self, label: Option<&str>, overrides: &Overrides, report: &mut Report) -> Result<Verdict, Error> {
+        let mut scenario = Scenario::load_with(&report.path, overrides)?;
+        (report.name, report.inputs) = (scenario.name.clone(), scenario.inputs());
+        scenario.setup.waveforms = self.outputs.wants_waveforms();
+        let mut session = Session::start(scenario)?;
+        session.runner.snapshot_mode = if self.update { Snapshots::Update } else { Snapshots::Check };
+        let mut recorder = Recorder::open(&self.outputs, label, &session.runner.scenario)?;
+        let verdict = session.finish(&mut |event| recorder.push(event));
+        let simulation = &session.runner.simulation;
+        (report.findings, report.simulated) = (simulation.findings().to_vec(), simulation.now());
+        recorder.close(simulation)?;
+        Ok(verdict)
+    }
+}

@@ -1,0 +1,55 @@
+//! What `run` prints, and its exit status.
+
+use super::Report;
+use crate::{input::printable, scenario::Verdict, units::Time};
+use anstream::{eprintln, println};
+use anstyle::{AnsiColor, Style};
+use std::{process::ExitCode, time::Duration};
+
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const ODD: Style = AnsiColor::Yellow.on_default();
+const FAINT: Style = Style::new().dimmed();
+
+pub fn print_one(report: &Report) {
+    let title = printable(&format!("{}  {}", report.path.display(), report.name)).replace('\n', " ");
+    match &report.verdict {
+        Verdict::Passed => {
+            println!("{GOOD}✓{GOOD:#} {title}  {FAINT}{}{FAINT:#}", report.simulated.stamp());
+            for finding in &report.findings {
+                let text = printable(&format!("{}  {finding}\n{:12}remedy: {}", finding.at.stamp(), "", finding.remedy));
+                println!("  {ODD}finding{ODD:#} {text}");
+            }
+        }
+        Verdict::Failed(failure) => println!("{BAD}×{BAD:#} {failure}\n"),
+        Verdict::Invalid(error) => {
+            eprintln!("{BAD}error:{BAD:#} {error}");
+            println!("{BAD}×{BAD:#} {title}  could not be run");
+        }
+    }
+}
+
+pub fn print_totals(reports: &[Report], took: Duration) {
+    let (failed, invalid) = counts(reports);
+    let simulated = reports.iter().fold(Time::ZERO, |total, report| total + report.simulated);
+    let invalid_words = if invalid == 0 { String::new() } else { format!(", {invalid} could not be run") };
+    let style = if failed + invalid == 0 { GOOD } else { BAD };
+    println!(
+        "{style}{} passed, {failed} failed{invalid_words}{style:#}  {FAINT}{simulated:.1} simulated in {:.1}{FAINT:#}",
+        reports.len() - failed - invalid,
+        Time::from(took),
+    );
+}
+
+fn counts(reports: &[Report]) -> (usize, usize) {
+    let count = |is: fn(&Verdict) -> bool| reports.iter().filter(|report| is(&report.verdict)).count();
+    (count(|verdict| matches!(verdict, Verdict::Failed(_))), count(|verdict| matches!(verdict, Verdict::Invalid(_))))
+}
+
+pub fn status(reports: &[Report]) -> ExitCode {
+    match counts(reports) {
+        (0, 0) => ExitCode::SUCCESS,
+        (_, 0) => ExitCode::from(1),
+        _ => ExitCode::from(2),
+    }
+}
