@@ -7,6 +7,8 @@ mod chess;
 mod cli;
 mod engine;
 mod events;
+#[cfg(feature = "gui")]
+mod gui;
 mod host;
 mod input;
 mod parts;

@@ -1,13 +1,13 @@
 //! A board's description: which parts it has and how they are wired.
 
-mod buttons;
-mod chains;
-mod controller;
-mod electrics;
+pub mod buttons;
+pub mod chains;
+pub mod controller;
+pub mod electrics;
 mod layering;
-mod modules;
+pub mod modules;
 pub mod reference;
-mod sensing;
+pub mod sensing;
 mod wires;
 
 pub use buttons::{Button, Contact};
@@ -127,8 +127,13 @@ impl Board {
     /// This board with another image for its AVR, as `--firmware` asks.
     pub fn with_firmware(&self, path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut description = self.description.clone();
-        let Some(firmware) = description.get_mut("controller").and_then(|controller| controller.get_mut("firmware")) else {
-            return Err(Error::in_file(path.as_ref(), "this board's controller is not an AVR, so it takes no firmware"));
+        let Some(firmware) =
+            description.get_mut("controller").and_then(|controller| controller.get_mut("firmware"))
+        else {
+            return Err(Error::in_file(
+                path.as_ref(),
+                "this board's controller is not an AVR, so it takes no firmware",
+            ));
         };
         *firmware = Node::argument(&path.as_ref().to_string_lossy());
         Self::resolve(description)
@@ -143,7 +148,8 @@ impl Board {
     /// Whether the two differ only in what can change while the power is on.
     pub(crate) fn is_wired_like(&self, other: &Self) -> bool {
         let wiring = |board: &Self| {
-            let keys = ["module", "modules", "leds", "buttons"].map(|key| board.description.get(key).map(Node::to_flow));
+            let keys = ["module", "modules", "leds", "buttons"]
+                .map(|key| board.description.get(key).map(Node::to_flow));
             (keys, board.wires.clone(), board.avr().map(|avr| (avr.chip, avr.clock, avr.uart, avr.baud)))
         };
         wiring(self) == wiring(other)

@@ -4,6 +4,7 @@ mod chess;
 mod design;
 mod exec;
 mod firmware;
+mod gui;
 mod port;
 mod run;
 mod traces;
@@ -20,13 +21,15 @@ type Outcome = Result<ExitCode, Error>;
 #[command(version)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
     /// Run scenario files
     Run(Box<run::Run>),
+    #[command(flatten)]
+    Gui(gui::Command),
     #[command(flatten)]
     Firmware(firmware::Command),
     #[command(flatten)]
@@ -43,22 +46,30 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Self::Run(command) => command.run(),
+            Self::Gui(command) => command.run(),
+            Self::Firmware(command) => command.run(),
+            Self::Design(command) => command.run(),
+            Self::Exec(command) => command.run(),
+            Self::Port(command) => command.run(),
+            Self::Traces(command) => command.run(),
+            Self::Chess(command) => command.run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "hallsim", &mut script);
+                anstream::print!("{}", String::from_utf8_lossy(&script));
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Run(command) => command.run(),
-        Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "hallsim", &mut std::io::stdout());
-            Ok(ExitCode::SUCCESS)
-        }
-        Command::Firmware(command) => command.run(),
-        Command::Design(command) => command.run(),
-        Command::Exec(command) => command.run(),
-        Command::Port(command) => command.run(),
-        Command::Traces(command) => command.run(),
-        Command::Chess(command) => command.run(),
-    };
-    outcome.unwrap_or_else(|error| {
+    Cli::parse().command.map_or_else(gui::bare, Command::run).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(2)
     })

@@ -1,5 +1,6 @@
 //! What cannot be cloned, acting on the simulation as a user would.
 
+pub mod gdb;
 pub mod hal;
 pub mod linux;
 pub mod port;
@@ -35,7 +36,12 @@ pub trait Companion: Send {
     /// Offers to do the run's waiting, for one that must answer calls meanwhile, and says whether it did.
     /// Simulated time zero was at `origin`; it may run the simulation up to the wall clock, and by a
     /// transfer's bus time beyond.
-    fn serve(&mut self, _simulation: &mut Simulation, _origin: Instant, _until: Instant) -> Result<bool, String> {
+    fn serve(
+        &mut self,
+        _simulation: &mut Simulation,
+        _origin: Instant,
+        _until: Instant,
+    ) -> Result<bool, String> {
         Ok(false)
     }
 }

@@ -68,6 +68,11 @@ impl OutputFile {
         &self.path
     }
 
+    /// For a writer that wants to own what it writes to. Flush it before finishing.
+    pub fn handle(&self) -> io::Result<BufWriter<File>> {
+        Ok(BufWriter::with_capacity(self.writer.capacity(), self.writer.get_ref().try_clone()?))
+    }
+
     pub fn finish(mut self) -> Result<(), Error> {
         let flushed = self.writer.flush();
         drop(self.writer);

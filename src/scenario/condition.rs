@@ -1,6 +1,11 @@
 //! The conditions of `expect` and `never`, as a scenario file spells them.
 
-use super::{Scenario, file::read_kinds, inbox::Pattern, step::{hex_bytes, sensed_square}};
+use super::{
+    Scenario,
+    file::read_kinds,
+    inbox::Pattern,
+    step::{hex_bytes, sensed_square},
+};
 use crate::{
     board::Board,
     chess::{Placement, Position, Square},
@@ -10,8 +15,10 @@ use crate::{
 };
 use std::fmt;
 
-pub const KEYS: &[&str] =
-    &["serial", "host", "notice", "led", "sensed", "register", "rail", "current", "game", "variable", "asleep", "finding"];
+pub const KEYS: &[&str] = &[
+    "serial", "host", "notice", "led", "sensed", "register", "rail", "current", "game", "variable", "asleep",
+    "finding",
+];
 pub const PATTERN_KEYS: &[&str] = &["hex", "regex"];
 pub const REGISTER_KEYS: &[&str] = &["address", "module", "name", "value", "mask"];
 pub const RAIL_KEYS: &[&str] = &["module", "above", "below"];
@@ -28,10 +35,23 @@ pub enum Channel {
 
 #[derive(Clone, Debug)]
 pub enum Condition {
-    Says { channel: Channel, pattern: Pattern, searched: Option<u64> },
-    Led { name: String, places: Vec<(usize, usize)>, shows: Shade },
+    Says {
+        channel: Channel,
+        pattern: Pattern,
+        searched: Option<u64>,
+    },
+    Led {
+        name: String,
+        places: Vec<(usize, usize)>,
+        shows: Shade,
+    },
     Sensed(Square, bool),
-    Register { module: usize, name: &'static str, value: u8, mask: u8 },
+    Register {
+        module: usize,
+        name: &'static str,
+        value: u8,
+        mask: u8,
+    },
     /// Of one rail, or the lowest of all.
     Rail(Option<usize>, Bounds<Voltage>),
     Current(Bounds<Current>),
@@ -59,7 +79,10 @@ impl Shade {
             (Ok(false), _) => Ok(Self::Exactly(Colour::OFF)),
             (_, Some((name, _))) => Ok(Self::Hue(name)),
             _ if node.is("black") => Ok(Self::Exactly(Colour::OFF)),
-            _ => node.parse().map(Self::Exactly).map_err(|error| error.help("an LED can also be `on` or `off`")),
+            _ => node
+                .parse()
+                .map(Self::Exactly)
+                .map_err(|error| error.help("an LED can also be `on` or `off`")),
         }
     }
 
@@ -93,7 +116,9 @@ impl<T: PartialOrd + Copy> Bounds<T> {
     fn read(node: &Node, value: impl Fn(&Node) -> Result<T, Error>) -> Result<Self, Error> {
         match (node.optional("above", &value)?, node.optional("below", &value)?) {
             (None, None) => Err(node.error("give `above`, `below` or both")),
-            (Some(above), Some(below)) if above >= below => Err(node.error("nothing is both above the one and below the other")),
+            (Some(above), Some(below)) if above >= below => {
+                Err(node.error("nothing is both above the one and below the other"))
+            }
             (above, below) => Ok(Self::Between { above, below }),
         }
     }
@@ -101,7 +126,9 @@ impl<T: PartialOrd + Copy> Bounds<T> {
     pub fn hold(&self, value: T) -> bool {
         match *self {
             Self::Exactly(exact) => value == exact,
-            Self::Between { above, below } => above.is_none_or(|above| value > above) && below.is_none_or(|below| value < below),
+            Self::Between { above, below } => {
+                above.is_none_or(|above| value > above) && below.is_none_or(|below| value < below)
+            }
         }
     }
 }
@@ -110,7 +137,9 @@ impl<T: fmt::Display> fmt::Display for Bounds<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exactly(exact) => write!(f, "{exact}"),
-            Self::Between { above: Some(above), below: Some(below) } => write!(f, "between {above} and {below}"),
+            Self::Between { above: Some(above), below: Some(below) } => {
+                write!(f, "between {above} and {below}")
+            }
             Self::Between { above: Some(above), .. } => write!(f, "above {above}"),
             Self::Between { below, .. } => below.iter().try_for_each(|below| write!(f, "below {below}")),
         }
@@ -121,7 +150,9 @@ impl<T: fmt::Display> fmt::Display for Bounds<T> {
 pub fn read(key: &Node, node: &Node, board: &Board, scenario: &Scenario) -> Result<Vec<Condition>, Error> {
     let kind = key.text()?.to_lowercase();
     if matches!(&*kind, "game" | "notice") && !scenario.setup.engine {
-        return Err(key.error(format!("`{kind}` asks the engine, which is off")).help("add `engine: true` if the firmware speaks its protocol"));
+        return Err(key
+            .error(format!("`{kind}` asks the engine, which is off"))
+            .help("add `engine: true` if the firmware speaks its protocol"));
     }
     if kind == "host" && scenario.host.is_none() {
         return Err(key.error("this scenario starts no `host` program"));
@@ -131,8 +162,13 @@ pub fn read(key: &Node, node: &Node, board: &Board, scenario: &Scenario) -> Resu
     }
     let says = |channel| Ok(vec![Condition::Says { channel, pattern: read_pattern(node)?, searched: None }]);
     let each = |read: &dyn Fn(&Node, &Node) -> Result<Condition, Error>| {
-        let conditions: Vec<_> = node.entries()?.iter().map(|(key, value)| read(key, value)).collect::<Result<_, _>>()?;
-        if conditions.is_empty() { Err(key.error(format!("`{kind}` names nothing to check"))) } else { Ok(conditions) }
+        let conditions: Vec<_> =
+            node.entries()?.iter().map(|(key, value)| read(key, value)).collect::<Result<_, _>>()?;
+        if conditions.is_empty() {
+            Err(key.error(format!("`{kind}` names nothing to check")))
+        } else {
+            Ok(conditions)
+        }
     };
     match &*kind {
         "serial" => says(Channel::Serial),
@@ -142,13 +178,17 @@ pub fn read(key: &Node, node: &Node, board: &Board, scenario: &Scenario) -> Resu
             let places = board.leds_named(name.text()?).map_err(|error| error.at(&name.place))?;
             Ok(Condition::Led { name: name.text()?.into(), places, shows: Shade::read(shade)? })
         }),
-        "sensed" => each(&|square, state| Ok(Condition::Sensed(sensed_square(square, board)?, state.boolean()?))),
+        "sensed" => {
+            each(&|square, state| Ok(Condition::Sensed(sensed_square(square, board)?, state.boolean()?)))
+        }
         "register" => node.one_or_more().iter().map(|entry| read_register(entry, board)).collect(),
         "rail" => node.one_or_more().iter().map(|entry| read_rail(entry, board)).collect(),
         "current" => Ok(vec![Condition::Current(Bounds::read(node.keys(BOUND_KEYS)?, Node::parse)?)]),
         "game" => node.keys(GAME_KEYS).and_then(|_| each(&read_game)),
         "variable" => match (node.get("name"), node.get("value")) {
-            (Some(name), Some(value)) if node.entries()?.len() == 2 && value_of(name).is_err() => Ok(vec![read_variable(name, value)?]),
+            (Some(name), Some(value)) if node.entries()?.len() == 2 && value_of(name).is_err() => {
+                Ok(vec![read_variable(name, value)?])
+            }
             _ => each(&read_variable),
         },
         "asleep" => Ok(vec![Condition::Asleep(node.share()?)]),
@@ -179,7 +219,8 @@ fn read_pattern(node: &Node) -> Result<Pattern, Error> {
 }
 
 fn read_register(node: &Node, board: &Board) -> Result<Condition, Error> {
-    let module = board.module_named(node.keys(REGISTER_KEYS)?.get("module").map_or_else(|| node.require("address"), Ok)?)?;
+    let module = board
+        .module_named(node.keys(REGISTER_KEYS)?.get("module").map_or_else(|| node.require("address"), Ok)?)?;
     let chip = board.modules[module].expander.build(stream(0, ""));
     let name = node.require("name")?;
     let Some(register) = chip.register(name.text()?) else {
@@ -187,11 +228,18 @@ fn read_register(node: &Node, board: &Board) -> Result<Condition, Error> {
         return Err(unknown("register", name.text()?, &names).at(&name.place));
     };
     let mask = node.optional("mask", |mask| mask.integer(1..=u8::MAX))?.unwrap_or(u8::MAX);
-    Ok(Condition::Register { module, name: register.name, value: node.require("value")?.integer(0..=u8::MAX)? & mask, mask })
+    Ok(Condition::Register {
+        module,
+        name: register.name,
+        value: node.require("value")?.integer(0..=u8::MAX)? & mask,
+        mask,
+    })
 }
 
 fn read_rail(node: &Node, board: &Board) -> Result<Condition, Error> {
-    let rail = |module: &Node| if module.is("controller") { Ok(board.modules.len()) } else { board.module_named(module) };
+    let rail = |module: &Node| {
+        if module.is("controller") { Ok(board.modules.len()) } else { board.module_named(module) }
+    };
     Ok(Condition::Rail(node.keys(RAIL_KEYS)?.optional("module", rail)?, Bounds::read(node, Node::parse)?))
 }
 
@@ -210,7 +258,8 @@ fn read_game(key: &Node, value: &Node) -> Result<Condition, Error> {
         return move_words(value).map(Condition::Moves);
     }
     if key.is("result") {
-        let results = [("1-0", "1-0"), ("0-1", "0-1"), ("1/2-1/2", "1/2-1/2"), ("½-½", "1/2-1/2"), ("*", "*")];
+        let results =
+            [("1-0", "1-0"), ("0-1", "0-1"), ("1/2-1/2", "1/2-1/2"), ("½-½", "1/2-1/2"), ("*", "*")];
         return value.choice("result", &results).map(Condition::Result);
     }
     // Reading it back evens out FENs that name an en passant square where no capture is possible.
@@ -220,7 +269,9 @@ fn read_game(key: &Node, value: &Node) -> Result<Condition, Error> {
     } else {
         Position::from_fen(value.text()?).map(|position| position.fen())
     };
-    Ok(Condition::Fen(fen.map_err(|cause| value.error(cause))?.split(' ').take(given).map(String::from).collect()))
+    Ok(Condition::Fen(
+        fen.map_err(|cause| value.error(cause))?.split(' ').take(given).map(String::from).collect(),
+    ))
 }
 
 fn value_of(node: &Node) -> Result<i128, Error> {
@@ -228,6 +279,10 @@ fn value_of(node: &Node) -> Result<i128, Error> {
 }
 
 fn read_variable(name: &Node, value: &Node) -> Result<Condition, Error> {
-    let bounds = if value.is_map() { Bounds::read(value.keys(BOUND_KEYS)?, value_of)? } else { Bounds::Exactly(value_of(value)?) };
+    let bounds = if value.is_map() {
+        Bounds::read(value.keys(BOUND_KEYS)?, value_of)?
+    } else {
+        Bounds::Exactly(value_of(value)?)
+    };
     Ok(Condition::Variable(name.clone(), bounds))
 }

@@ -15,7 +15,10 @@ pub fn lines(simulation: &Simulation) -> Vec<String> {
     let panels: [&dyn Fn(Square) -> char; 3] = [&piece, &sensed, &led];
     let row = |rank: u8| {
         let cells = |panel: &dyn Fn(Square) -> char| {
-            (0..8).filter_map(|file| Square::new(file, rank)).map(|square| format!("{} ", panel(square))).collect::<String>()
+            (0..8)
+                .filter_map(|file| Square::new(file, rank))
+                .map(|square| format!("{} ", panel(square)))
+                .collect::<String>()
         };
         format!("{}  {}", rank + 1, panels.map(cells).join("  ")).trim_end().to_owned()
     };
@@ -28,7 +31,9 @@ pub fn lines(simulation: &Simulation) -> Vec<String> {
 pub fn lit(simulation: &Simulation) -> Vec<String> {
     let mut groups: Vec<(Colour, Vec<String>)> = Vec::new();
     for (index, chain) in simulation.board().chains.iter().enumerate() {
-        for (place, &colour) in simulation.chain(index).iter().enumerate().filter(|(_, colour)| **colour != Colour::OFF) {
+        for (place, &colour) in
+            simulation.chain(index).iter().enumerate().filter(|(_, colour)| **colour != Colour::OFF)
+        {
             match groups.iter_mut().find(|(known, _)| *known == colour) {
                 Some((_, labels)) => labels.push(chain.led_label(place)),
                 None => groups.push((colour, vec![chain.led_label(place)])),

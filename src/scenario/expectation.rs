@@ -44,7 +44,9 @@ impl Expectation {
             conditions.extend(condition::read(key, value, board, scenario)?);
         }
         if conditions.is_empty() {
-            return Err(node.error("this step has no condition").help(format!("the choices are {}", condition::KEYS.join(", "))));
+            return Err(node
+                .error("this step has no condition")
+                .help(format!("the choices are {}", condition::KEYS.join(", "))));
         }
         let span = node.optional(span_key, duration)?.unwrap_or(USUAL_SPAN);
         Ok(Self { conditions, wanted, span, variables: Vec::new() })
@@ -56,7 +58,11 @@ impl Expectation {
             if let (Condition::Variable(name, _), Some(firmware)) = (condition, simulation.firmware()) {
                 let variable = firmware.variable(name.text()?).map_err(|error| error.at(&name.place))?;
                 if variable.size > 8 {
-                    return Err(name.error(format!("`{}` takes {} bytes, which is no number", name.text()?, variable.size)));
+                    return Err(name.error(format!(
+                        "`{}` takes {} bytes, which is no number",
+                        name.text()?,
+                        variable.size
+                    )));
                 }
                 self.variables.push((name.text()?.into(), variable));
             }
@@ -65,12 +71,20 @@ impl Expectation {
     }
 
     /// What the conditions matched, if they all hold. At `last_chance`, a regex waits for nothing more.
-    pub fn check(&mut self, simulation: &Simulation, inboxes: &Inboxes, last_chance: bool) -> Option<Vec<(Channel, Match)>> {
+    pub fn check(
+        &mut self,
+        simulation: &Simulation,
+        inboxes: &Inboxes,
+        last_chance: bool,
+    ) -> Option<Vec<(Channel, Match)>> {
         let mut matches = Vec::new();
         for index in 0..self.conditions.len() {
             if let Condition::Says { channel, pattern, searched } = &mut self.conditions[index] {
                 let inbox = &inboxes[*channel as usize];
-                matches.push((*channel, inbox.find(pattern, searched, last_chance || simulation.now() >= inbox.quiet_at)?));
+                matches.push((
+                    *channel,
+                    inbox.find(pattern, searched, last_chance || simulation.now() >= inbox.quiet_at)?,
+                ));
             } else if !self.holds(&self.conditions[index], simulation, inboxes) {
                 return None;
             }
@@ -82,8 +96,12 @@ impl Expectation {
     pub fn next_poll(&self, simulation: &Simulation, inboxes: &Inboxes) -> Time {
         let now = simulation.now();
         let poll = |condition: &Condition| match condition {
-            Condition::Says { channel, pattern: Pattern::Regex(_), .. } => Some(inboxes[*channel as usize].quiet_at),
-            Condition::Rail(..) | Condition::Current(_) => Some((now + RAIL_POLL).min(simulation.rails().settled_at())),
+            Condition::Says { channel, pattern: Pattern::Regex(_), .. } => {
+                Some(inboxes[*channel as usize].quiet_at)
+            }
+            Condition::Rail(..) | Condition::Current(_) => {
+                Some((now + RAIL_POLL).min(simulation.rails().settled_at()))
+            }
             Condition::Variable(..) | Condition::Asleep(_) => Some(now + CPU_POLL),
             _ => None,
         };
@@ -93,25 +111,36 @@ impl Expectation {
     fn holds(&self, condition: &Condition, simulation: &Simulation, inboxes: &Inboxes) -> bool {
         let game = || simulation.engine().map(|engine| engine.game());
         match condition {
-            Condition::Says { channel, pattern, .. } => inboxes[*channel as usize].find(pattern, &mut None, true).is_some(),
-            Condition::Led { places, shows, .. } => colours(places, simulation).all(|colour| shows.fits(colour)),
+            Condition::Says { channel, pattern, .. } => {
+                inboxes[*channel as usize].find(pattern, &mut None, true).is_some()
+            }
+            Condition::Led { places, shows, .. } => {
+                colours(places, simulation).all(|colour| shows.fits(colour))
+            }
             Condition::Sensed(square, active) => simulation.sensed(*square) == Some(*active),
-            Condition::Register { module, name, value, mask } => register(*module, name, simulation) & mask == *value,
+            Condition::Register { module, name, value, mask } => {
+                register(*module, name, simulation) & mask == *value
+            }
             Condition::Rail(rail, bounds) => bounds.hold(voltage(*rail, simulation)),
             Condition::Current(bounds) => bounds.hold(simulation.rails().supply_current(simulation.now())),
             Condition::Moves(words) => game().is_some_and(|game| is_the_game(words, game)),
-            Condition::Fen(fields) => game().is_some_and(|game| game.position().fen().split(' ').zip(fields).all(|(is, given)| is == given)),
+            Condition::Fen(fields) => game().is_some_and(|game| {
+                game.position().fen().split(' ').zip(fields).all(|(is, given)| is == given)
+            }),
             Condition::Result(expected) => game().is_some_and(|game| result(game) == *expected),
             Condition::Variable(name, bounds) => bounds.hold(self.value(name, simulation)),
             Condition::Asleep(share) => asleep(simulation) >= *share,
-            Condition::Finding(kinds) => simulation.findings().iter().any(|finding| kinds.contains(&finding.kind)),
+            Condition::Finding(kinds) => {
+                simulation.findings().iter().any(|finding| kinds.contains(&finding.kind))
+            }
         }
     }
 
     fn value(&self, name: &Node, simulation: &Simulation) -> i128 {
         let found = self.variables.iter().find(|(known, _)| name.text().is_ok_and(|name| name == known));
         let (Some((_, variable)), Some(avr)) = (found, simulation.avr()) else { return 0 };
-        let byte = |index: usize| i128::from(avr.peek(variable.address.wrapping_add(index as u16)));
+        let byte =
+            |index: usize| i128::from(avr.peek(variable.address.wrapping_add(index as u16)).unwrap_or(0));
         let unsigned = (0..variable.size).fold(0, |value, index| value | byte(index) << (8 * index));
         let spare = 128 - 8 * variable.size.max(1);
         if variable.signed { unsigned << spare >> spare } else { unsigned }
@@ -119,8 +148,12 @@ impl Expectation {
 
     /// What was expected and what was seen, once it has failed.
     pub fn explain(&self, simulation: &Simulation, inboxes: &Inboxes) -> String {
-        let at_fault = self.conditions.iter().filter(|condition| self.holds(condition, simulation, inboxes) != self.wanted);
-        let (expected, seen): (Vec<_>, Vec<_>) = at_fault.map(|condition| self.describe(condition, simulation, inboxes)).unzip();
+        let at_fault = self
+            .conditions
+            .iter()
+            .filter(|condition| self.holds(condition, simulation, inboxes) != self.wanted);
+        let (expected, seen): (Vec<_>, Vec<_>) =
+            at_fault.map(|condition| self.describe(condition, simulation, inboxes)).unzip();
         let (expected, seen) = (expected.join(" and "), seen.join(", "));
         if self.wanted {
             format!("expected {expected} within {}; {seen}", self.span)
@@ -129,7 +162,12 @@ impl Expectation {
         }
     }
 
-    fn describe(&self, condition: &Condition, simulation: &Simulation, inboxes: &Inboxes) -> (String, String) {
+    fn describe(
+        &self,
+        condition: &Condition,
+        simulation: &Simulation,
+        inboxes: &Inboxes,
+    ) -> (String, String) {
         let board = simulation.board();
         let game = simulation.engine().map(|engine| engine.game().clone()).unwrap_or_default();
         let listed = |moves: String| if moves.is_empty() { "no moves".into() } else { moves };
@@ -150,8 +188,14 @@ impl Expectation {
                 (format!("{who} to {verb} {pattern}"), format!("it {did} {seen}"))
             }
             Condition::Led { name, places, shows } => {
-                let colour = colours(places, simulation).find(|&colour| shows.fits(colour) != self.wanted).unwrap_or_default();
-                let seen = if colour == Colour::OFF { "off".into() } else { format!("{} ({colour})", colour.name()) };
+                let colour = colours(places, simulation)
+                    .find(|&colour| shows.fits(colour) != self.wanted)
+                    .unwrap_or_default();
+                let seen = if colour == Colour::OFF {
+                    "off".into()
+                } else {
+                    format!("{} ({colour})", colour.name())
+                };
                 (format!("{name} to be {shows}"), format!("{name} is {seen}"))
             }
             Condition::Sensed(square, active) => {
@@ -161,11 +205,16 @@ impl Expectation {
                 let seen = word(simulation.sensed(*square) == Some(true));
                 (
                     format!("{square} to be sensed {}", word(*active)),
-                    format!("{square} reads {seen} at {field:.2} (operate {operate:.2}, release {release:.2})"),
+                    format!(
+                        "{square} reads {seen} at {field:.2} (operate {operate:.2}, release {release:.2})"
+                    ),
                 )
             }
             Condition::Register { module, name, value, .. } => (
-                format!("{name} of {} to be {value:#04x}", board.modules.get(*module).map(|module| module.label()).unwrap_or_default()),
+                format!(
+                    "{name} of {} to be {value:#04x}",
+                    board.modules.get(*module).map(|module| module.label()).unwrap_or_default()
+                ),
                 format!("{name} is {:#04x}", register(*module, name, simulation)),
             ),
             Condition::Rail(rail, bounds) => {
@@ -180,9 +229,17 @@ impl Expectation {
                 format!("the supply's current to be {bounds}"),
                 format!("it is {}", simulation.rails().supply_current(simulation.now())),
             ),
-            Condition::Moves(words) => (format!("the game to be {}", listed(words.join(" "))), format!("the engine has {}", listed(game.uci()))),
-            Condition::Fen(fields) => (format!("the position {}", fields.join(" ")), format!("the engine has {}", game.position().fen())),
-            Condition::Result(expected) => (format!("the result {expected}"), format!("the engine has {}", result(&game))),
+            Condition::Moves(words) => (
+                format!("the game to be {}", listed(words.join(" "))),
+                format!("the engine has {}", listed(game.uci())),
+            ),
+            Condition::Fen(fields) => (
+                format!("the position {}", fields.join(" ")),
+                format!("the engine has {}", game.position().fen()),
+            ),
+            Condition::Result(expected) => {
+                (format!("the result {expected}"), format!("the engine has {}", result(&game)))
+            }
             Condition::Variable(name, bounds) => {
                 let (value, name) = (self.value(name, simulation), name.text().unwrap_or_default());
                 (format!("{name} to be {bounds}"), format!("{name} is {value}"))
@@ -193,14 +250,21 @@ impl Expectation {
             ),
             Condition::Finding(kinds) => {
                 let found = simulation.findings().iter().find(|finding| kinds.contains(&finding.kind));
-                let name = if let [kind] = kinds[..] { format!("a {} finding", kind.name()) } else { "a finding".into() };
+                let name = if let [kind] = kinds[..] {
+                    format!("a {} finding", kind.name())
+                } else {
+                    "a finding".into()
+                };
                 (name, found.map_or("there is none".into(), ToString::to_string))
             }
         }
     }
 }
 
-fn colours<'a>(places: &'a [(usize, usize)], simulation: &'a Simulation) -> impl Iterator<Item = Colour> + 'a {
+fn colours<'a>(
+    places: &'a [(usize, usize)],
+    simulation: &'a Simulation,
+) -> impl Iterator<Item = Colour> + 'a {
     places.iter().map(|&(chain, place)| simulation.chain(chain).get(place).copied().unwrap_or_default())
 }
 
@@ -210,7 +274,11 @@ fn register(module: usize, name: &str, simulation: &Simulation) -> u8 {
 
 fn voltage(rail: Option<usize>, simulation: &Simulation) -> Voltage {
     let rails = (0..=simulation.board().modules.len()).filter(|&index| rail.is_none_or(|rail| rail == index));
-    Voltage::volts(rails.map(|rail| simulation.rails().voltage(simulation.now(), rail).as_volts()).fold(f64::MAX, f64::min))
+    Voltage::volts(
+        rails
+            .map(|rail| simulation.rails().voltage(simulation.now(), rail).as_volts())
+            .fold(f64::MAX, f64::min),
+    )
 }
 
 fn asleep(simulation: &Simulation) -> f64 {
@@ -224,5 +292,6 @@ fn result(game: &Game) -> &'static str {
 fn is_the_game(words: &[String], game: &Game) -> bool {
     // From the end, where a game that is still wrong usually differs.
     let mut played = words.iter().zip(game.positions().iter().zip(game.moves())).rev();
-    words.len() == game.moves().len() && played.all(|(word, (position, &mv))| position.parse_move(word) == Ok(mv))
+    words.len() == game.moves().len()
+        && played.all(|(word, (position, &mv))| position.parse_move(word) == Ok(mv))
 }

@@ -3,14 +3,30 @@
 use super::step::sensed_square;
 use crate::{
     board::Board,
-    input::{Error, yaml::{Node, Value, scalar}},
+    input::{
+        Error,
+        yaml::{Node, Value, scalar},
+    },
     simulation::Fault,
     units::trimmed,
 };
 
 pub const KINDS: &[&str] = &[
-    "unplug", "wrong_address", "reset", "stuck_sda", "nacks", "flipped_bits", "erratum", "dead_sensor", "stuck_sensor",
-    "chattering_sensor", "weak_magnet", "missing_magnet", "reversed_magnet", "dead_led", "lost_serial",
+    "unplug",
+    "wrong_address",
+    "reset",
+    "stuck_sda",
+    "nacks",
+    "flipped_bits",
+    "erratum",
+    "dead_sensor",
+    "stuck_sensor",
+    "chattering_sensor",
+    "weak_magnet",
+    "missing_magnet",
+    "reversed_magnet",
+    "dead_led",
+    "lost_serial",
 ];
 /// A target that is cut off at the start of a byte of zeros holds SDA this long.
 const USUAL_PULSES: u8 = 8;
@@ -26,7 +42,9 @@ pub fn read(node: &Node, board: &Board, repair: bool) -> Result<Vec<Fault>, Erro
     let mut faults = Vec::new();
     for (key, values) in entries {
         let kind = key.choice("fault", &KINDS.iter().map(|&kind| (kind, kind)).collect::<Vec<_>>())?;
-        for value in values.list().ok().filter(|list| !list.is_empty()).unwrap_or(std::slice::from_ref(values)) {
+        for value in
+            values.list().ok().filter(|list| !list.is_empty()).unwrap_or(std::slice::from_ref(values))
+        {
             if kind == "dead_led" {
                 let leds = board.leds_named(value.text()?).map_err(|error| error.at(&value.place))?;
                 faults.extend(leds.into_iter().map(|(chain, place)| Fault::DeadLed(chain, place)));
@@ -48,7 +66,11 @@ fn read_one(kind: &str, value: &Node, board: &Board, repair: bool) -> Result<Fau
             let answers = match value.get("answers") {
                 None if repair => board.modules[module].address,
                 Some(address) => address.integer(0x08..=0x77)?,
-                None => return Err(value.expected("the module and its address, as in { module: 0x21, answers: 0x25 }")),
+                None => {
+                    return Err(
+                        value.expected("the module and its address, as in { module: 0x21, answers: 0x25 }")
+                    );
+                }
             };
             Fault::WrongAddress(module, answers)
         }
@@ -61,7 +83,11 @@ fn read_one(kind: &str, value: &Node, board: &Board, repair: bool) -> Result<Fau
         "lost_serial" => Fault::LostSerial(rate()?),
         "erratum" => match board.module_named(value)? {
             module if board.modules[module].expander.erratum_pins != 0 => Fault::Erratum(module),
-            module => return Err(value.error(format!("a {} has no such erratum", board.modules[module].expander.name))),
+            module => {
+                return Err(
+                    value.error(format!("a {} has no such erratum", board.modules[module].expander.name))
+                );
+            }
         },
         "dead_sensor" => Fault::DeadSensor(sensed_square(value, board)?),
         "stuck_sensor" => Fault::StuckSensor(sensed_square(value, board)?),
@@ -85,7 +111,9 @@ impl Fault {
         let percent = |share: f64| format!("{} %", trimmed(share * 100.0, 6));
         let (kind, value) = match self {
             Self::Unplug(index) => ("unplug", module(index)),
-            Self::WrongAddress(index, to) => ("wrong_address", format!("{{ module: {}, answers: {to:#04x} }}", module(index))),
+            Self::WrongAddress(index, to) => {
+                ("wrong_address", format!("{{ module: {}, answers: {to:#04x} }}", module(index)))
+            }
             Self::ResetExpander(index) => ("reset", module(index)),
             Self::ResetController => ("reset", "controller".into()),
             Self::StuckSda(pulses) => ("stuck_sda", pulses.to_string()),
@@ -96,12 +124,15 @@ impl Fault {
             Self::DeadSensor(square) => ("dead_sensor", square.to_string()),
             Self::StuckSensor(square) => ("stuck_sensor", square.to_string()),
             Self::ChatteringSensor(square) => ("chattering_sensor", square.to_string()),
-            Self::WeakMagnet(square, share) => ("weak_magnet", format!("{{ at: {square}, strength: {} }}", percent(share))),
+            Self::WeakMagnet(square, share) => {
+                ("weak_magnet", format!("{{ at: {square}, strength: {} }}", percent(share)))
+            }
             Self::MissingMagnet(square) => ("missing_magnet", square.to_string()),
             Self::ReversedMagnet(square) => ("reversed_magnet", square.to_string()),
             Self::DeadLed(chain, place) => {
                 let label = board.chains.get(chain).map(|wired| wired.led_label(place));
-                let unique = label.filter(|label| board.leds_named(label).is_ok_and(|found| found == [(chain, place)]));
+                let unique = label
+                    .filter(|label| board.leds_named(label).is_ok_and(|found| found == [(chain, place)]));
                 ("dead_led", scalar(&unique.unwrap_or_else(|| format!("{chain}.{place}"))))
             }
         };
@@ -116,10 +147,22 @@ mod tests {
     #[test]
     fn every_fault_is_spelled_as_it_is_read() {
         let spellings = [
-            "unplug: 0x21", "wrong_address: { module: 0x21, answers: 0x25 }", "reset: 0x22", "reset: controller",
-            "stuck_sda: 3", "nacks: 2.5 %", "flipped_bits: 1 %", "erratum: 0x20", "dead_sensor: e4", "stuck_sensor: e4",
-            "chattering_sensor: e4", "weak_magnet: { at: e2, strength: 40 % }", "missing_magnet: e2",
-            "reversed_magnet: e2", "dead_led: h8", "lost_serial: 10 %",
+            "unplug: 0x21",
+            "wrong_address: { module: 0x21, answers: 0x25 }",
+            "reset: 0x22",
+            "reset: controller",
+            "stuck_sda: 3",
+            "nacks: 2.5 %",
+            "flipped_bits: 1 %",
+            "erratum: 0x20",
+            "dead_sensor: e4",
+            "stuck_sensor: e4",
+            "chattering_sensor: e4",
+            "weak_magnet: { at: e2, strength: 40 % }",
+            "missing_magnet: e2",
+            "reversed_magnet: e2",
+            "dead_led: h8",
+            "lost_serial: 10 %",
         ];
         let board = Board::default();
         for text in spellings.map(|text| format!("{{ {text} }}")) {

@@ -2,7 +2,7 @@
 
 use super::{Session, Snapshot, Snapshots, Verdict, hands::Style, step::Step, template::Variables};
 use crate::{
-    board::{AvrSetup, Controller, Board, FirmwareSource, Program},
+    board::{AvrSetup, Board, Controller, FirmwareSource, Program},
     chess::{Position, Side, search::MAX_LEVEL},
     events::FindingKind,
     input::{Error, yaml::Node},
@@ -11,8 +11,19 @@ use crate::{
 };
 use std::path::{Path, PathBuf};
 
-pub const KEYS: &[&str] =
-    &["name", "board", "position", "seed", "hands", "engine", "host", "computer", "tolerances", "fail_on", "steps"];
+pub const KEYS: &[&str] = &[
+    "name",
+    "board",
+    "position",
+    "seed",
+    "hands",
+    "engine",
+    "host",
+    "computer",
+    "tolerances",
+    "fail_on",
+    "steps",
+];
 pub const COMPUTER_KEYS: &[&str] = &["side", "level", "program"];
 const USUAL_LEVEL: u8 = 5;
 /// The most that one step, or a scenario's waits together, may take.
@@ -80,15 +91,21 @@ impl Scenario {
 
     /// The other files that it is made from, or that its programs are given.
     pub(crate) fn inputs(&self) -> Vec<PathBuf> {
-        let games = self.steps.iter().filter_map(|step| step.get("play")).map(|play| play.get("pgn").unwrap_or(play));
-        let mut inputs: Vec<PathBuf> = games.chain(self.node.get("board")).filter_map(|file| file.path().ok()).collect();
+        let games =
+            self.steps.iter().filter_map(|step| step.get("play")).map(|play| play.get("pgn").unwrap_or(play));
+        let mut inputs: Vec<PathBuf> =
+            games.chain(self.node.get("board")).filter_map(|file| file.path().ok()).collect();
         let mut programs: Vec<&Program> = self.host.iter().collect();
         match &self.board.controller {
-            Controller::Avr(AvrSetup { firmware: FirmwareSource::File(path, _), .. }) => inputs.push(path.clone()),
+            Controller::Avr(AvrSetup { firmware: FirmwareSource::File(path, _), .. }) => {
+                inputs.push(path.clone())
+            }
             Controller::Linux(program) => programs.push(program),
             _ => {}
         }
-        let named = programs.into_iter().flat_map(|program| program.command.iter().map(|word| program.cwd.join(word)));
+        let named = programs
+            .into_iter()
+            .flat_map(|program| program.command.iter().map(|word| program.cwd.join(word)));
         inputs.extend(named.filter(|path| path.is_file()));
         inputs
     }
@@ -104,15 +121,17 @@ impl Scenario {
 
     pub(crate) fn read(node: Node, overrides: &Overrides) -> Result<Self, Error> {
         if node.get("steps").is_none() && crate::board::KEYS.iter().any(|key| node.get(key).is_some()) {
-            return Err(node
-                .error("this is a board file, where a scenario was expected")
-                .help("keep board files in a folder called `boards`, and name one with `board:` or --board"));
+            return Err(node.error("this is a board file, where a scenario was expected").help(
+                "keep board files in a folder called `boards`, and name one with `board:` or --board",
+            ));
         }
         let steps = node.keys(KEYS)?.require("steps")?.list()?.to_vec();
         let mut board = match (&overrides.board, node.get("board")) {
             (Some(board), _) => board.clone(),
             (None, Some(inline)) if inline.is_map() => Board::default().with_node(inline)?,
-            (None, Some(file)) if !file.is("default") => Board::load(file.path()?).map_err(|error| error.at(&file.place))?,
+            (None, Some(file)) if !file.is("default") => {
+                Board::load(file.path()?).map_err(|error| error.at(&file.place))?
+            }
             (None, _) => Board::default(),
         };
         if let Some(firmware) = &overrides.firmware {
@@ -120,12 +139,16 @@ impl Scenario {
         }
         let host = node.optional("host", Program::read)?;
         let is_reference = board.avr().is_some_and(|avr| avr.firmware == FirmwareSource::Reference);
-        let engine = node.optional("engine", Node::boolean)?.unwrap_or(is_reference && host.is_none() && !overrides.pty);
+        let engine = node
+            .optional("engine", Node::boolean)?
+            .unwrap_or(is_reference && host.is_none() && !overrides.pty);
         if let Some(host) = node.get("host").filter(|_| engine) {
             return Err(host.error("the serial port has one host: this program, or `engine: true`"));
         }
         if let Some(computer) = node.get("computer").filter(|_| !engine) {
-            return Err(computer.error("the computer plays through the engine, which is off").help("add `engine: true`"));
+            return Err(computer
+                .error("the computer plays through the engine, which is off")
+                .help("add `engine: true`"));
         }
         let seed = node.optional("seed", |seed| seed.integer(0..=u64::MAX))?;
         let stem = node.place.source.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -167,7 +190,9 @@ impl Scenario {
             unknown.declare_groups_in(&node);
             total += step.least_time() * times;
             if total > MAX_TIME {
-                return Err(node.error("by here the scenario is past the limit of 100 hours of simulated time"));
+                return Err(
+                    node.error("by here the scenario is past the limit of 100 hours of simulated time")
+                );
             }
             match step {
                 Step::Set(changed) => board = *changed,
@@ -183,7 +208,9 @@ impl Scenario {
                     if let Some(&first) = game.moves().first() {
                         let mut example = Variables::default();
                         example.describe_move(game.start(), first);
-                        pending.extend(each.iter().rev().map(|node| (example.fill(node), game.moves().len() as u64)));
+                        pending.extend(
+                            each.iter().rev().map(|node| (example.fill(node), game.moves().len() as u64)),
+                        );
                     }
                 }
                 _ => {}
@@ -199,7 +226,8 @@ fn read_tolerances(node: &Node) -> Result<Tolerances, Error> {
     }
     let mut drawn = [false; 4];
     for word in node.one_or_more() {
-        drawn[word.choice("tolerance", &[("sensors", 0), ("magnets", 1), ("clock", 2), ("hands", 3)])?] = true;
+        drawn[word.choice("tolerance", &[("sensors", 0), ("magnets", 1), ("clock", 2), ("hands", 3)])?] =
+            true;
     }
     let [sensors, magnets, clock, hands] = drawn;
     Ok(Tolerances { sensors, magnets, clock, hands })
@@ -209,7 +237,8 @@ fn read_tolerances(node: &Node) -> Result<Tolerances, Error> {
 pub(super) fn read_kinds(node: &Node) -> Result<Vec<FindingKind>, Error> {
     let each = FindingKind::ALL.iter().map(|kind| (kind.name(), std::slice::from_ref(kind)));
     let choices: Vec<_> = each.chain([("any", FindingKind::ALL)]).collect();
-    let kinds: Result<Vec<_>, _> = node.one_or_more().iter().map(|word| word.choice("finding", &choices)).collect();
+    let kinds: Result<Vec<_>, _> =
+        node.one_or_more().iter().map(|word| word.choice("finding", &choices)).collect();
     Ok(kinds?.concat())
 }
 
@@ -231,13 +260,20 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || name.eq_ignore_ascii_case("boards"))
         };
-        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted) {
+        for entry in walkdir::WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(wanted)
+        {
             let entry = entry.map_err(|fault| match (fault.path(), fault.io_error()) {
                 (Some(path), Some(cause)) => Error::in_file(path, cause),
                 _ => Error::new(fault.to_string()),
             })?;
             let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
-            if !entry.file_type().is_dir() && (entry.depth() == 0 || extension == "yaml" || extension == "yml") {
+            if !entry.file_type().is_dir()
+                && (entry.depth() == 0 || extension == "yaml" || extension == "yml")
+            {
                 found.push(entry.into_path());
             }
         }

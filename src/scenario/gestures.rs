@@ -4,7 +4,10 @@ use super::step::duration;
 use crate::{
     chess::{Piece, Square},
     events::Random,
-    input::{Error, yaml::{Node, Value}},
+    input::{
+        Error,
+        yaml::{Node, Value},
+    },
     simulation::{Action, PieceId, Point, Simulation, Waypoint},
     units::{Length, Time},
 };
@@ -34,10 +37,17 @@ pub struct Spot(Square, [f64; 2]);
 pub enum Gesture {
     Lift(Square),
     /// With no spot, the piece goes off the board.
-    Place { at: Option<Spot>, from: Option<Square> },
+    Place {
+        at: Option<Spot>,
+        from: Option<Square>,
+    },
     Put(Piece, Spot),
     Remove(Square),
-    Slide { from: Square, to: Spot, over: Option<Time> },
+    Slide {
+        from: Square,
+        to: Spot,
+        over: Option<Time>,
+    },
     Path(Subject, Vec<Waypoint>),
 }
 
@@ -58,7 +68,10 @@ impl Gesture {
                 let at = if at.is("aside") { None } else { Some(read_spot(at, node)?) };
                 Self::Place { at, from: node.optional("from", Node::parse)? }
             }
-            "put" => Self::Put(read_piece(node.keys(PUT_KEYS)?.require("piece")?)?, read_spot(node.require("at")?, node)?),
+            "put" => Self::Put(
+                read_piece(node.keys(PUT_KEYS)?.require("piece")?)?,
+                read_spot(node.require("at")?, node)?,
+            ),
             "slide" => Self::Slide {
                 from: node.keys(SLIDE_KEYS)?.require("from")?.parse()?,
                 to: read_spot(node.require("to")?, node)?,
@@ -66,8 +79,11 @@ impl Gesture {
             },
             _ => {
                 let piece = node.keys(PATH_KEYS)?.require("piece")?;
-                let subject =
-                    if piece.text()?.trim().len() == 1 { Subject::New(read_piece(piece)?) } else { Subject::From(piece.parse()?) };
+                let subject = if piece.text()?.trim().len() == 1 {
+                    Subject::New(read_piece(piece)?)
+                } else {
+                    Subject::From(piece.parse()?)
+                };
                 Self::Path(subject, read_waypoints(node.require("through")?)?)
             }
         })
@@ -89,7 +105,11 @@ fn read_piece(node: &Node) -> Result<Piece, Error> {
 
 fn read_spot(square: &Node, step: &Node) -> Result<Spot, Error> {
     let along = |node: &Node| {
-        if node.is("0") { Ok(0.0) } else { node.within(Length::mm(-1000.0)..=Length::mm(1000.0)).map(Length::as_mm) }
+        if node.is("0") {
+            Ok(0.0)
+        } else {
+            node.within(Length::mm(-1000.0)..=Length::mm(1000.0)).map(Length::as_mm)
+        }
     };
     let offset = step.optional("offset", |offset| match offset.list() {
         Ok([x, y]) => Ok([along(x)?, along(y)?]),
@@ -110,15 +130,24 @@ fn read_waypoints(list: &Node) -> Result<Vec<Waypoint>, Error> {
     let mut through: Vec<Waypoint> = Vec::new();
     for node in list.list()? {
         let (t, x, y, z) = match &node.value {
-            Value::Map(_) => (node.keys(WAYPOINT_KEYS)?.require("t")?, node.require("x")?, node.require("y")?, node.get("z")),
-            Value::List(items) if matches!(items.len(), 3 | 4) => (&items[0], &items[1], &items[2], items.get(3)),
+            Value::Map(_) => (
+                node.keys(WAYPOINT_KEYS)?.require("t")?,
+                node.require("x")?,
+                node.require("y")?,
+                node.get("z"),
+            ),
+            Value::List(items) if matches!(items.len(), 3 | 4) => {
+                (&items[0], &items[1], &items[2], items.get(3))
+            }
             _ => return Err(node.expected("a waypoint, such as [150 ms, 225, 75, 40] for time, x, y and z")),
         };
         let z = z.map_or(Ok(0.0), |z| millimetres(z, 0.0))?;
         let at = Point { x: millimetres(x, -FURTHEST_MM)?, y: millimetres(y, -FURTHEST_MM)?, z };
         let after = duration(t)?;
         if through.last().is_some_and(|last| after < last.after) {
-            return Err(t.error("this is earlier than the waypoint before it; times count from the start of the step"));
+            return Err(t.error(
+                "this is earlier than the waypoint before it; times count from the start of the step",
+            ));
         }
         through.push(Waypoint { after, at });
     }
@@ -189,7 +218,9 @@ impl Hand {
         let mut leaves = false;
         match gesture {
             Gesture::Lift(_) => route.lift(),
-            Gesture::Place { at: Some(spot), .. } | Gesture::Put(_, spot) => route.set_down(self.aim(*spot, route.id, simulation)?),
+            Gesture::Place { at: Some(spot), .. } | Gesture::Put(_, spot) => {
+                route.set_down(self.aim(*spot, route.id, simulation)?)
+            }
             Gesture::Place { at: None, .. } | Gesture::Remove(_) => {
                 leaves = true;
                 if matches!(gesture, Gesture::Remove(_)) { route.lift() } else { &mut route }.carry_off(pitch)
@@ -203,7 +234,9 @@ impl Hand {
             }
             Gesture::Path(_, through) => {
                 let began = route.end.after;
-                route.through.extend(through.iter().map(|point| Waypoint { after: began + point.after, ..*point }));
+                route
+                    .through
+                    .extend(through.iter().map(|point| Waypoint { after: began + point.after, ..*point }));
                 route.end = route.through[route.through.len() - 1];
                 leaves = route.end.at.square(pitch).is_none();
                 &mut route
@@ -219,7 +252,11 @@ impl Hand {
     }
 
     /// The piece that a gesture is about, and the square that it came from.
-    fn take_hold(&mut self, gesture: &Gesture, simulation: &mut Simulation) -> Result<(Route, Option<Square>), String> {
+    fn take_hold(
+        &mut self,
+        gesture: &Gesture,
+        simulation: &mut Simulation,
+    ) -> Result<(Route, Option<Square>), String> {
         let pitch = simulation.board().stack.pitch;
         let standing = |square: Square| {
             let body = simulation.piece_on(square).ok_or_else(|| format!("there is no piece on {square}"))?;
@@ -227,11 +264,15 @@ impl Hand {
         };
         let held_from = |square: Square| self.held.iter().rposition(|(_, from)| *from == Some(square));
         let (id, from) = match *gesture {
-            Gesture::Lift(square) | Gesture::Remove(square) | Gesture::Slide { from: square, .. } => standing(square)?,
-            Gesture::Place { from: None, .. } => self.held.pop().ok_or("no piece is in hand; lift one first, or use `put`")?,
-            Gesture::Place { from: Some(square), .. } => {
-                self.held.remove(held_from(square).ok_or_else(|| format!("no piece from {square} is in hand"))?)
+            Gesture::Lift(square) | Gesture::Remove(square) | Gesture::Slide { from: square, .. } => {
+                standing(square)?
             }
+            Gesture::Place { from: None, .. } => {
+                self.held.pop().ok_or("no piece is in hand; lift one first, or use `put`")?
+            }
+            Gesture::Place { from: Some(square), .. } => self
+                .held
+                .remove(held_from(square).ok_or_else(|| format!("no piece from {square} is in hand"))?),
             Gesture::Path(Subject::From(square), _) => match (standing(square), held_from(square)) {
                 (Err(_), Some(index)) => self.held.remove(index),
                 (found, _) => found?,
@@ -239,24 +280,39 @@ impl Hand {
             Gesture::Put(piece, Spot(square, _)) => {
                 (bring(simulation, piece, beside_the_board(Point::centre(square, pitch), pitch))?, None)
             }
-            Gesture::Path(Subject::New(piece), ref through) => (bring(simulation, piece, through[0].at)?, None),
+            Gesture::Path(Subject::New(piece), ref through) => {
+                (bring(simulation, piece, through[0].at)?, None)
+            }
         };
         let body = simulation.piece(id).ok_or("that piece has left the board")?;
         let (rests, at) = body.destination();
-        let pace = self.unsteady.as_mut().map_or(1.0, |random| libm::pow(PACE, random.random_range(-1.0..=1.0)));
+        let pace =
+            self.unsteady.as_mut().map_or(1.0, |random| libm::pow(PACE, random.random_range(-1.0..=1.0)));
         let end = Waypoint { after: rests - simulation.now(), at };
         Ok((Route { id, through: body.remaining(simulation.now()), end, pace }, from))
     }
 
-    fn aim(&mut self, Spot(square, [x, y]): Spot, piece: PieceId, simulation: &Simulation) -> Result<Point, String> {
+    fn aim(
+        &mut self,
+        Spot(square, [x, y]): Spot,
+        piece: PieceId,
+        simulation: &Simulation,
+    ) -> Result<Point, String> {
         if let Some(there) = simulation.piece_on(square).filter(|there| there.id != piece) {
-            return Err(format!("{square} already holds a piece ({}); lift or remove it first", there.piece.letter()));
+            return Err(format!(
+                "{square} already holds a piece ({}); lift or remove it first",
+                there.piece.letter()
+            ));
         }
         let (miss, angle) = self.unsteady.as_mut().map_or((0.0, 0.0), |random| {
             (AIM_MM * libm::sqrt(random.random()), random.random_range(0.0..std::f64::consts::TAU))
         });
         let centre = Point::centre(square, simulation.board().stack.pitch);
-        Ok(Point { x: centre.x + x + miss * libm::cos(angle), y: centre.y + y + miss * libm::sin(angle), z: 0.0 })
+        Ok(Point {
+            x: centre.x + x + miss * libm::cos(angle),
+            y: centre.y + y + miss * libm::sin(angle),
+            z: 0.0,
+        })
     }
 }
 

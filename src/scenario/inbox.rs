@@ -33,7 +33,9 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// Bytes as text, with `\n` and `\xfe` for what cannot be printed.
 pub fn escaped(bytes: &[u8]) -> String {
-    let chunk = |chunk: std::str::Utf8Chunk| printable(chunk.valid()).replace('\n', "\\n") + &chunk.invalid().escape_ascii().to_string();
+    let chunk = |chunk: std::str::Utf8Chunk| {
+        printable(chunk.valid()).replace('\n', "\\n") + &chunk.invalid().escape_ascii().to_string()
+    };
     bytes.utf8_chunks().map(chunk).collect()
 }
 
@@ -93,7 +95,8 @@ impl Inbox {
             Pattern::Text(text) => text.as_bytes(),
             Pattern::Hex(bytes) => bytes,
             Pattern::Regex(regex) => {
-                let Some(captures) = regex.captures_at(&self.bytes, seen.saturating_sub(LONGEST_MATCH)) else {
+                let Some(captures) = regex.captures_at(&self.bytes, seen.saturating_sub(LONGEST_MATCH))
+                else {
                     *searched = Some(total);
                     return None;
                 };
@@ -102,8 +105,17 @@ impl Inbox {
                 if !(finished || after.contains(&b'\n') || after.len() > SETTLED_AFTER) {
                     return None;
                 }
-                let text = |name| captures.name(name).map(|group| String::from_utf8_lossy(group.as_bytes()).into_owned());
-                return found(end, regex.capture_names().flatten().map(|name| (name.into(), text(name).unwrap_or_default())).collect());
+                let text = |name| {
+                    captures.name(name).map(|group| String::from_utf8_lossy(group.as_bytes()).into_owned())
+                };
+                return found(
+                    end,
+                    regex
+                        .capture_names()
+                        .flatten()
+                        .map(|name| (name.into(), text(name).unwrap_or_default()))
+                        .collect(),
+                );
             }
         };
         let from = seen.saturating_sub(needle.len());
@@ -139,6 +151,9 @@ mod tests {
         inbox.push(b"move e7e8", Time::ZERO);
         assert!(inbox.find(&pattern, &mut searched, false).is_none());
         inbox.push(b"q\r\n", Time::ZERO);
-        assert_eq!(inbox.find(&pattern, &mut searched, false).unwrap().groups, [("uci".into(), "e7e8q".into())]);
+        assert_eq!(
+            inbox.find(&pattern, &mut searched, false).unwrap().groups,
+            [("uci".into(), "e7e8q".into())]
+        );
     }
 }

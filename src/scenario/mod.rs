@@ -1,11 +1,11 @@
 //! Scenario files: a board, what hands do to it, and what should come of that.
 
-mod condition;
+pub mod condition;
 mod diagram;
 mod expectation;
-mod faults;
-mod file;
-mod gestures;
+pub mod faults;
+pub mod file;
+pub mod gestures;
 pub mod hands;
 mod inbox;
 mod players;
@@ -13,7 +13,7 @@ mod report;
 mod runner;
 mod session;
 mod snapshot;
-mod step;
+pub mod step;
 mod template;
 
 pub use file::{Overrides, Scenario, find};

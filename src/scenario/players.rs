@@ -32,7 +32,10 @@ impl Players {
     pub fn follow(&mut self, placement: &Placement) -> bool {
         let Some(game) = &mut self.game else { return false };
         let back = game.positions().iter().rev().take(LONGEST_TAKE_BACK + 1).enumerate();
-        let standing = back.clone().find(|(_, position)| position.placement() == placement).map(|(back, _)| (back, None));
+        let standing = back
+            .clone()
+            .find(|(_, position)| position.placement() == placement)
+            .map(|(back, _)| (back, None));
         let found = standing.or_else(|| {
             back.take(2).find_map(|(back, position)| {
                 let leads_there = |&mv: &Move| position.after(mv).placement() == placement;
@@ -68,14 +71,23 @@ impl Players {
     /// Begins a game from `start`, where the pieces must stand.
     pub fn begin(&mut self, start: &Position, simulation: &Simulation) -> Result<(), String> {
         if simulation.placement() != *start.placement() {
-            return Err(format!("the pieces do not stand where this game begins, which is `position: {}`", start.fen()));
+            return Err(format!(
+                "the pieces do not stand where this game begins, which is `position: {}`",
+                start.fen()
+            ));
         }
         self.game = Some(Game::new(start.clone()));
         Ok(())
     }
 
     /// Sets a move going, and gives the time until the next step may begin.
-    pub fn play(&mut self, mv: Move, habit: Option<Habit>, reply: Option<Move>, simulation: &mut Simulation) -> Result<Time, String> {
+    pub fn play(
+        &mut self,
+        mv: Move,
+        habit: Option<Habit>,
+        reply: Option<Move>,
+        simulation: &mut Simulation,
+    ) -> Result<Time, String> {
         let position = self.position()?.clone();
         if simulation.placement() != *position.placement() || !position.is_legal(mv) {
             return Err(format!("{mv} cannot be played, because other steps have moved the pieces"));
@@ -88,15 +100,21 @@ impl Players {
         };
         self.game.iter_mut().for_each(|game| game.push(mv));
         let habits = plan.habits.iter().map(Habit::to_string).collect();
-        simulation.emit(EventKind::Hand { uci: mv.to_string(), habits, landed: simulation.now() + plan.landed });
+        simulation.emit(EventKind::Hand {
+            uci: mv.to_string(),
+            habits,
+            landed: simulation.now() + plan.landed,
+        });
         carry_out(&plan, simulation)
     }
 
     pub fn take_back(&mut self, simulation: &mut Simulation) -> Result<Time, String> {
         let fits = self.follow(&simulation.placement());
-        let mv = self.game.as_mut().filter(|_| fits).and_then(Game::pop).ok_or("there is no move to take back")?;
+        let mv =
+            self.game.as_mut().filter(|_| fits).and_then(Game::pop).ok_or("there is no move to take back")?;
         let before = self.position()?.clone();
-        let context = Context { pitch: simulation.board().stack.pitch, offset: &offsets(simulation), reply: None };
+        let context =
+            Context { pitch: simulation.board().stack.pitch, offset: &offsets(simulation), reply: None };
         let plan = self.hands.take_back(&before, mv, context);
         carry_out(&plan, simulation)
     }
@@ -119,13 +137,21 @@ fn carry_out(plan: &Plan, simulation: &mut Simulation) -> Result<Time, String> {
     let mut ids = Vec::new();
     for motion in &plan.motions {
         ids.push(match motion.origin {
-            Origin::Square(square) => simulation.piece_on(square).ok_or_else(|| format!("there is no piece on {square}"))?.id,
+            Origin::Square(square) => {
+                simulation.piece_on(square).ok_or_else(|| format!("there is no piece on {square}"))?.id
+            }
             Origin::Aside(piece) => bring(simulation, piece, point(motion.waypoints[0].point))?,
         });
     }
     for (motion, id) in plan.motions.iter().zip(ids) {
-        let mut through = simulation.piece(id).map(|body| body.remaining(simulation.now())).unwrap_or_default();
-        through.extend(motion.waypoints.iter().map(|waypoint| Waypoint { after: waypoint.at, at: point(waypoint.point) }));
+        let mut through =
+            simulation.piece(id).map(|body| body.remaining(simulation.now())).unwrap_or_default();
+        through.extend(
+            motion
+                .waypoints
+                .iter()
+                .map(|waypoint| Waypoint { after: waypoint.at, at: point(waypoint.point) }),
+        );
         simulation.apply(Action::Carry(id, through));
         if motion.leaves {
             simulation.apply(Action::Discard(id));

@@ -1,6 +1,9 @@
 //! What a failure shows: the step, the board, the last traffic and the findings.
 
-use super::{diagram, inbox::{escaped, hex}};
+use super::{
+    diagram,
+    inbox::{escaped, hex},
+};
 use crate::{
     avr::Stop,
     events::{Event, EventKind, I2cTransfer, Party},
@@ -28,7 +31,13 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(super) fn new(place: Place, step: usize, message: String, simulation: &Simulation, recent: &Recent) -> Self {
+    pub(super) fn new(
+        place: Place,
+        step: usize,
+        message: String,
+        simulation: &Simulation,
+        recent: &Recent,
+    ) -> Self {
         let at = simulation.now();
         let mut failure = Self { place, step, message, at, details: Vec::new() };
         failure.add(&format!("at {}", at.stamp()), diagram::lines(simulation));
@@ -38,7 +47,10 @@ impl Failure {
         failure.add("engine", simulation.engine().map(|engine| engine.status()));
         failure.add("last traffic", recent.lines(simulation));
         for finding in simulation.findings() {
-            failure.add("finding", [format!("{}  {finding}", finding.at.stamp()), format!("  remedy: {}", finding.remedy)]);
+            failure.add(
+                "finding",
+                [format!("{}  {finding}", finding.at.stamp()), format!("  remedy: {}", finding.remedy)],
+            );
         }
         failure
     }
@@ -56,7 +68,12 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n{}", printable(&format!("{}  {}", self.place, self.message)), self.place.excerpt(false))?;
+        write!(
+            f,
+            "{}\n{}",
+            printable(&format!("{}  {}", self.place, self.message)),
+            self.place.excerpt(false)
+        )?;
         self.details.iter().try_for_each(|(label, line)| write!(f, "\n  {label:14} {}", printable(line)))
     }
 }
@@ -99,12 +116,16 @@ impl Recent {
             EventKind::Serial { from, bytes } => {
                 for byte in bytes {
                     match self.lines.iter_mut().rfind(|(_, party, _)| *party == Some(from)) {
-                        Some((_, _, line)) if !line.ends_with(b"\n") && line.len() < LONGEST_LINE => line.push(byte),
+                        Some((_, _, line)) if !line.ends_with(b"\n") && line.len() < LONGEST_LINE => {
+                            line.push(byte)
+                        }
                         _ => self.add_line(at, Some(from), vec![byte]),
                     }
                 }
             }
-            EventKind::Reset { cause } => self.add_line(at, None, format!("the controller restarted: {cause}").into()),
+            EventKind::Reset { cause } => {
+                self.add_line(at, None, format!("the controller restarted: {cause}").into())
+            }
             EventKind::Notice { text } => self.add_line(at, None, format!("engine: {text}").into()),
             _ => {}
         }
@@ -113,7 +134,10 @@ impl Recent {
     fn add_line(&mut self, at: Time, from: Option<Party>, text: Vec<u8>) {
         // Each kind has its own share, so that chatter does not push a restart out.
         if self.lines.iter().filter(|(_, party, _)| party.is_some() == from.is_some()).count() == LINES_KEPT {
-            self.lines.iter().position(|(_, party, _)| party.is_some() == from.is_some()).map(|oldest| self.lines.remove(oldest));
+            self.lines
+                .iter()
+                .position(|(_, party, _)| party.is_some() == from.is_some())
+                .map(|oldest| self.lines.remove(oldest));
         }
         self.lines.push_back((at, from, text));
     }
@@ -123,7 +147,8 @@ impl Recent {
         let mut transfers = self.transfers.iter().peekable();
         while let Some((at, transfer)) = transfers.next() {
             let is_pointer = !transfer.read && transfer.ack && transfer.data.len() == 1;
-            let read = transfers.next_if(|(_, next)| is_pointer && next.read && next.address == transfer.address);
+            let read =
+                transfers.next_if(|(_, next)| is_pointer && next.read && next.address == transfer.address);
             all.push((*at, describe(transfer, read.map(|(_, read)| read), simulation)));
         }
         all.drain(..all.len().saturating_sub(TRANSFERS_SHOWN));
@@ -144,7 +169,10 @@ impl Recent {
 /// A transfer, or a write of the pointer together with the `read` that follows it.
 fn describe(transfer: &I2cTransfer, read: Option<&I2cTransfer>, simulation: &Simulation) -> String {
     let module = simulation.board().modules.iter().position(|module| module.address == transfer.address);
-    let registers = module.and_then(|module| simulation.expander(module)).map(|chip| chip.registers()).unwrap_or_default();
+    let registers = module
+        .and_then(|module| simulation.expander(module))
+        .map(|chip| chip.registers())
+        .unwrap_or_default();
     let named = transfer.data.split_first().filter(|_| !transfer.read).and_then(|(pointer, rest)| {
         Some((registers.iter().find(|register| register.address == Some(*pointer))?.name, rest))
     });

@@ -57,7 +57,12 @@ struct Underway {
 #[derive(Clone)]
 enum Series {
     /// `turn` counts through the move and then the steps of `each`.
-    Game { game: Arc<Game>, each: Arc<[Node]>, ply: usize, turn: usize },
+    Game {
+        game: Arc<Game>,
+        each: Arc<[Node]>,
+        ply: usize,
+        turn: usize,
+    },
     TakeBacks(u32),
 }
 
@@ -172,7 +177,9 @@ impl Runner {
                     self.inboxes[Channel::Serial as usize].push(bytes, quiet_at);
                     self.since_snapshot.push(bytes, quiet_at);
                 }
-                EventKind::Notice { text } => self.inboxes[Channel::Notices as usize].push(format!("{text}\n").as_bytes(), event.at),
+                EventKind::Notice { text } => {
+                    self.inboxes[Channel::Notices as usize].push(format!("{text}\n").as_bytes(), event.at)
+                }
                 EventKind::Finding(finding) if self.scenario.fail_on.contains(&finding.kind) => {
                     fatal.get_or_insert_with(|| format!("{finding}, and `fail_on` makes that a failure"));
                 }
@@ -228,13 +235,20 @@ impl Runner {
                     (Some(matches), true) => {
                         for (channel, found) in matches {
                             self.inboxes[channel as usize].consume(&found);
-                            found.groups.into_iter().for_each(|(name, value)| self.variables.set(&name, value));
+                            found
+                                .groups
+                                .into_iter()
+                                .for_each(|(name, value)| self.variables.set(&name, value));
                         }
                         over = true;
                     }
                     (None, wanted) if !(wanted && over) => {}
                     _ => {
-                        let (message, place, step) = (expectation.explain(&self.simulation, &self.inboxes), underway.place.clone(), underway.step);
+                        let (message, place, step) = (
+                            expectation.explain(&self.simulation, &self.inboxes),
+                            underway.place.clone(),
+                            underway.step,
+                        );
                         return Err(self.failure(place, step, message));
                     }
                 }
@@ -272,14 +286,22 @@ impl Runner {
             Series::Game { game, each, ply, turn } => {
                 let Some(&mv) = game.moves().get(ply) else { return Ok(()) };
                 let (next_ply, next_turn) = if turn == each.len() { (ply + 1, 0) } else { (ply, turn + 1) };
-                self.series = Some(Series::Game { game: game.clone(), each: each.clone(), ply: next_ply, turn: next_turn });
+                self.series = Some(Series::Game {
+                    game: game.clone(),
+                    each: each.clone(),
+                    ply: next_ply,
+                    turn: next_turn,
+                });
                 if turn > 0 {
                     return self.begin_node(&each[turn - 1]);
                 }
                 self.place = self.scenario.steps[self.step()].place.clone();
                 self.variables.describe_move(&game.positions()[ply], mv);
                 let reply = game.moves().get(ply + 1).copied().filter(|_| each.is_empty());
-                let time = self.players.play(mv, None, reply, &mut self.simulation).map_err(|cause| self.place.error(cause))?;
+                let time = self
+                    .players
+                    .play(mv, None, reply, &mut self.simulation)
+                    .map_err(|cause| self.place.error(cause))?;
                 self.occupy(time, None, true);
                 Ok(())
             }
@@ -317,9 +339,14 @@ impl Runner {
                 self.players.begin(game.start(), &self.simulation).map_err(impossible)?;
                 self.series = Some(Series::Game { game, each, ply: 0, turn: 0 });
             }
-            Step::Moves { list, each } => self.series = Some(Series::Game { game: Arc::new(self.read_moves(&list)?), each, ply: 0, turn: 0 }),
+            Step::Moves { list, each } => {
+                self.series =
+                    Some(Series::Game { game: Arc::new(self.read_moves(&list)?), each, ply: 0, turn: 0 })
+            }
             Step::Set(board) => self.rebuild(board)?,
-            Step::Sensors(states) => states.into_iter().for_each(|(square, active)| self.simulation.apply(Action::ForceSensor(square, active))),
+            Step::Sensors(states) => states
+                .into_iter()
+                .for_each(|(square, active)| self.simulation.apply(Action::ForceSensor(square, active))),
             Step::Send(bytes) => {
                 self.simulation.apply(Action::Send(bytes));
                 time = self.simulation.sent_by() - self.simulation.now();
@@ -329,7 +356,9 @@ impl Runner {
                 time = span;
             }
             Step::Break(faults) => faults.into_iter().try_for_each(|fault| self.inflict(fault))?,
-            Step::Repair(faults) => faults.into_iter().for_each(|fault| self.simulation.apply(Action::Repair(fault))),
+            Step::Repair(faults) => {
+                faults.into_iter().for_each(|fault| self.simulation.apply(Action::Repair(fault)))
+            }
             Step::Snapshot(name) => self.snapshot(&name)?,
         }
         self.occupy(time, None, blocks);
@@ -337,7 +366,7 @@ impl Runner {
     }
 
     fn begin_move(&mut self, text: &Node, habit: Option<Habit>, blocks: bool) -> Result<Time, Error> {
-        let chosen = self.simulation.engine().and_then(|engine| engine.computers_move());
+        let chosen = None::<Move>;
         let word = match chosen {
             Some(mv) if text.is("computer") => mv.to_string(),
             None if text.is("computer") => return Err(text.error("the computer has not chosen a move")),
@@ -360,7 +389,11 @@ impl Runner {
         self.players.read_move(first, &self.simulation).map_err(|cause| list.error(cause))?;
         let mut game = Game::new(self.players.position().map_err(|cause| list.error(cause))?.clone());
         for (index, word) in words.iter().enumerate() {
-            game.push(game.position().parse_move(word).map_err(|cause| list.error(format!("half-move {}: {cause}", index + 1)))?);
+            game.push(
+                game.position()
+                    .parse_move(word)
+                    .map_err(|cause| list.error(format!("half-move {}: {cause}", index + 1)))?,
+            );
         }
         Ok(game)
     }
@@ -372,7 +405,9 @@ impl Runner {
     }
 
     fn inflict(&mut self, fault: Fault) -> Result<(), Error> {
-        if let Some(square) = fault.magnet_square().filter(|&square| self.simulation.piece_on(square).is_none()) {
+        if let Some(square) =
+            fault.magnet_square().filter(|&square| self.simulation.piece_on(square).is_none())
+        {
             return Err(self.place.error(format!("there is no piece on {square}")));
         }
         self.simulation.apply(Action::Break(fault));
@@ -392,7 +427,8 @@ impl Runner {
         let objection = snapshot.judge(self.snapshot_mode, path)?;
         self.snapshots.push(snapshot);
         let Some((message, diff)) = objection else { return Ok(()) };
-        let mut failure = Failure::new(self.place.clone(), self.step(), message, &self.simulation, &self.recent);
+        let mut failure =
+            Failure::new(self.place.clone(), self.step(), message, &self.simulation, &self.recent);
         failure.add("snapshot", diff.lines());
         Err(Verdict::Failed(Box::new(failure)))
     }

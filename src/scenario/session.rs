@@ -2,7 +2,10 @@
 
 use super::{Runner, Scenario, Verdict};
 use crate::{events::Event, host::Companion, input::Error, units::Time};
-use std::{sync::Arc, time::{Duration, Instant}};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 /// How often companions get a turn.
 const SLICE: Time = Time::ms(1);
@@ -77,7 +80,9 @@ impl Session {
 
     fn wait_for(&mut self, target: Time) -> Result<(), String> {
         let elapsed = Duration::from(self.runner.simulation.now());
-        let origin = *self.origin.get_or_insert_with(|| Instant::now().checked_sub(elapsed).unwrap_or_else(Instant::now));
+        let origin = *self
+            .origin
+            .get_or_insert_with(|| Instant::now().checked_sub(elapsed).unwrap_or_else(Instant::now));
         let due = origin + target.into();
         for companion in &mut self.companions {
             if companion.serve(&mut self.runner.simulation, origin, due)? {

@@ -43,8 +43,16 @@ impl Snapshot {
         let mut lines = diagram::lines(simulation);
         lines[0].replace_range(..1, "#");
         lines.extend(diagram::lit(simulation).iter().map(|group| format!("lit     {}", printable(group))));
-        lines.extend(serial.split_inclusive(|&byte| byte == b'\n').map(|line| format!("serial  \"{}\"", escaped(line))));
-        Self { folder: folder.strip_prefix(here).map_or_else(|_| folder.clone(), Into::into), name: parts.join("__"), text: lines.join("\n") }
+        lines.extend(
+            serial
+                .split_inclusive(|&byte| byte == b'\n')
+                .map(|line| format!("serial  \"{}\"", escaped(line))),
+        );
+        Self {
+            folder: folder.strip_prefix(here).map_or_else(|_| folder.clone(), Into::into),
+            name: parts.join("__"),
+            text: lines.join("\n"),
+        }
     }
 
     /// Gives what is wrong, and a diff, unless it is the accepted one or may become it.
@@ -54,7 +62,9 @@ impl Snapshot {
         }
         let path = self.folder.join(format!("{}.snap", self.name));
         let accepted = if path.exists() { Some(Source::read(&path, 16)?) } else { None };
-        let body = accepted.as_ref().map(|file| file.text.split_once("\n---\n").map_or(&*file.text, |(_, body)| body).trim());
+        let body = accepted
+            .as_ref()
+            .map(|file| file.text.split_once("\n---\n").map_or(&*file.text, |(_, body)| body).trim());
         if body == Some(&self.text) {
             return Ok(None);
         }
@@ -63,10 +73,25 @@ impl Snapshot {
             return write_file(&path, format!("---\nsource: {source}\n---\n{}\n", self.text)).map(|()| None);
         }
         let (old, new) = (format!("{}\n", body.unwrap_or_default()), format!("{}\n", self.text));
-        let diff = similar::TextDiff::from_lines(&old, &new).unified_diff().header("accepted", "this run").to_string();
+        let diff = similar::TextDiff::from_lines(&old, &new)
+            .unified_diff()
+            .header("accepted", "this run")
+            .to_string();
         Ok(Some(match body {
-            Some(_) => (format!("the snapshot differs from {}; if it is right, accept it with --update", path.display()), diff),
-            None => (format!("there is no accepted snapshot {}; if this one is right, accept it with --update", path.display()), new),
+            Some(_) => (
+                format!(
+                    "the snapshot differs from {}; if it is right, accept it with --update",
+                    path.display()
+                ),
+                diff,
+            ),
+            None => (
+                format!(
+                    "there is no accepted snapshot {}; if this one is right, accept it with --update",
+                    path.display()
+                ),
+                new,
+            ),
         }))
     }
 }

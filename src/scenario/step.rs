@@ -1,25 +1,39 @@
 //! A step, as a scenario file spells it.
 
-use super::{
-    Scenario,
-    expectation::Expectation,
-    faults,
-    file::MAX_TIME,
-    gestures::Gesture,
-    hands::Habit,
-};
+use super::{Scenario, expectation::Expectation, faults, file::MAX_TIME, gestures::Gesture, hands::Habit};
 use crate::{
     board::Board,
     chess::{Game, Square, pgn},
-    input::{Error, unknown, yaml::{Node, Value}},
+    input::{
+        Error, unknown,
+        yaml::{Node, Value},
+    },
     simulation::Fault,
     units::Time,
 };
 use std::sync::Arc;
 
 pub const VERBS: &[&str] = &[
-    "wait", "lift", "place", "put", "remove", "move", "take_back", "slide", "play", "path", "start", "set", "sensors",
-    "send", "press", "fault", "repair", "expect", "never", "snapshot",
+    "wait",
+    "lift",
+    "place",
+    "put",
+    "remove",
+    "move",
+    "take_back",
+    "slide",
+    "play",
+    "path",
+    "start",
+    "set",
+    "sensors",
+    "send",
+    "press",
+    "fault",
+    "repair",
+    "expect",
+    "never",
+    "snapshot",
 ];
 pub const MOVE_KEYS: &[&str] = &["play", "habit"];
 pub const PLAY_KEYS: &[&str] = &["pgn", "game", "moves", "each"];
@@ -31,11 +45,20 @@ pub enum Step {
     Wait(Time),
     Gesture(Gesture),
     /// Whether it is legal shows only when its turn comes.
-    Move { text: Node, habit: Option<Habit> },
+    Move {
+        text: Node,
+        habit: Option<Habit>,
+    },
     TakeBack(u32),
-    Play { game: Arc<Game>, each: Arc<[Node]> },
+    Play {
+        game: Arc<Game>,
+        each: Arc<[Node]>,
+    },
     /// Moves from wherever the game stands, with the steps that follow each.
-    Moves { list: Node, each: Arc<[Node]> },
+    Moves {
+        list: Node,
+        each: Arc<[Node]>,
+    },
     Start(Box<Step>),
     Set(Box<Board>),
     Sensors(Vec<(Square, Option<bool>)>),
@@ -78,7 +101,10 @@ impl Step {
             "set" => Self::Set(Box::new(read_set(value, board)?)),
             "sensors" => {
                 let state = |node: &Node| if node.is("auto") { Ok(None) } else { node.boolean().map(Some) };
-                let entries = value.entries()?.iter().map(|(key, value)| Ok((sensed_square(key, board)?, state(value)?)));
+                let entries = value
+                    .entries()?
+                    .iter()
+                    .map(|(key, value)| Ok((sensed_square(key, board)?, state(value)?)));
                 Self::Sensors(entries.collect::<Result<_, Error>>()?)
             }
             "send" if value.is_map() => Self::Send(hex_bytes(value.keys(&["hex"])?.require("hex")?)?),
@@ -112,7 +138,10 @@ pub(super) fn duration(node: &Node) -> Result<Time, Error> {
 
 pub(super) fn sensed_square(node: &Node, board: &Board) -> Result<Square, Error> {
     let square = node.parse()?;
-    board.channel_of(square).map(|_| square).ok_or_else(|| node.error(format!("{square} has no sensor on this board")))
+    board
+        .channel_of(square)
+        .map(|_| square)
+        .ok_or_else(|| node.error(format!("{square} has no sensor on this board")))
 }
 
 /// Bytes written as `fe 34 ff`, `fe34ff` or `0xFE, 0x34`.
@@ -120,10 +149,15 @@ pub(super) fn hex_bytes(node: &Node) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     for item in node.one_or_more() {
         for word in item.text()?.to_lowercase().split(|c: char| c.is_whitespace() || ",:-".contains(c)) {
-            let digits: Option<Vec<u32>> = word.trim_start_matches("0x").chars().map(|c| c.to_digit(16)).collect();
+            let digits: Option<Vec<u32>> =
+                word.trim_start_matches("0x").chars().map(|c| c.to_digit(16)).collect();
             match digits.filter(|digits| digits.len() % 2 == 0) {
                 Some(digits) => bytes.extend(digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8)),
-                None => return Err(item.error(format!("`{word}` is not hexadecimal bytes, which take two digits each"))),
+                None => {
+                    return Err(
+                        item.error(format!("`{word}` is not hexadecimal bytes, which take two digits each"))
+                    );
+                }
             }
         }
     }
@@ -171,14 +205,22 @@ fn read_press(node: &Node, board: &Board) -> Result<Step, Error> {
     let name = if node.is_map() { node.keys(PRESS_KEYS)?.require("button")? } else { node };
     let names: Vec<&str> = board.buttons.iter().map(|button| button.name.as_str()).collect();
     let text = name.text()?;
-    let button = names.iter().position(|known| name.is(known)).ok_or_else(|| unknown("button", text, &names).at(&name.place))?;
+    let button = names
+        .iter()
+        .position(|known| name.is(known))
+        .ok_or_else(|| unknown("button", text, &names).at(&name.place))?;
     Ok(Step::Press(button, node.optional("for", duration)?.unwrap_or(USUAL_PRESS)))
 }
 
 fn snapshot_name(node: &Node) -> Result<String, Error> {
     let name = node.text()?.trim();
-    if name.is_empty() || name.len() > 100 || !name.chars().all(|c| c.is_alphanumeric() || " -_.+=#".contains(c)) {
-        return Err(node.error("a snapshot's name becomes a file's: use up to 100 letters, digits, spaces, `-` and `_`"));
+    if name.is_empty()
+        || name.len() > 100
+        || !name.chars().all(|c| c.is_alphanumeric() || " -_.+=#".contains(c))
+    {
+        return Err(node.error(
+            "a snapshot's name becomes a file's: use up to 100 letters, digits, spaces, `-` and `_`",
+        ));
     }
     Ok(name.into())
 }

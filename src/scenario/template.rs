@@ -30,8 +30,13 @@ impl Variables {
     pub fn declare_groups_in(&mut self, node: &Node) {
         match &node.value {
             Value::Text(text) => {
-                let after_opening = text.split("(?").skip(1).filter_map(|rest| rest.trim_start_matches('P').strip_prefix('<'));
-                after_opening.filter_map(|rest| rest.split_once('>')).for_each(|(name, _)| self.set(name, String::new()));
+                let after_opening = text
+                    .split("(?")
+                    .skip(1)
+                    .filter_map(|rest| rest.trim_start_matches('P').strip_prefix('<'));
+                after_opening
+                    .filter_map(|rest| rest.split_once('>'))
+                    .for_each(|(name, _)| self.set(name, String::new()));
             }
             Value::List(items) => items.iter().for_each(|item| self.declare_groups_in(item)),
             Value::Map(entries) => entries.iter().for_each(|(_, value)| self.declare_groups_in(value)),
@@ -54,7 +59,12 @@ impl Variables {
             Value::List(items) => Value::List(items.iter().map(|item| self.fill_as(item, spell)).collect()),
             Value::Map(entries) => match self.unquoted(entries) {
                 Some(value) => Value::Text(spell(value)),
-                None => Value::Map(entries.iter().map(|(key, value)| (self.fill(key), self.fill_value(key, value))).collect()),
+                None => Value::Map(
+                    entries
+                        .iter()
+                        .map(|(key, value)| (self.fill(key), self.fill_value(key, value)))
+                        .collect(),
+                ),
             },
         })
     }

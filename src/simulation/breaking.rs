@@ -26,7 +26,8 @@ impl Simulation {
                 self.update_loads();
             }
             Fault::WrongAddress(module, address) => {
-                self.devices.modules[module].address = if broken { address } else { self.board.modules[module].address };
+                self.devices.modules[module].address =
+                    if broken { address } else { self.board.modules[module].address };
             }
             Fault::ResetExpander(module) if broken => self.reset_expander(module),
             Fault::ResetController if broken => self.reset_controller(),
@@ -52,9 +53,10 @@ impl Simulation {
 
     fn has_part_for(&self, fault: Fault) -> bool {
         match fault {
-            Fault::Unplug(module) | Fault::WrongAddress(module, _) | Fault::ResetExpander(module) | Fault::Erratum(module) => {
-                module < self.board.modules.len()
-            }
+            Fault::Unplug(module)
+            | Fault::WrongAddress(module, _)
+            | Fault::ResetExpander(module)
+            | Fault::Erratum(module) => module < self.board.modules.len(),
             _ => true,
         }
     }
@@ -77,6 +79,8 @@ impl Simulation {
 
     pub(super) fn is_led_dead(&self, chain: usize, place: usize) -> bool {
         let module = self.board.chains[chain].leds[place].module;
-        self.faults.iter().any(|&fault| fault == Fault::DeadLed(chain, place) || Some(fault) == module.map(Fault::Unplug))
+        self.faults
+            .iter()
+            .any(|&fault| fault == Fault::DeadLed(chain, place) || Some(fault) == module.map(Fault::Unplug))
     }
 }

@@ -1,6 +1,9 @@
 //! What is wrong with the way the I2C bus is built or used.
 
-use super::{Simulation, devices::{Incident, ones}};
+use super::{
+    Simulation,
+    devices::{Incident, ones},
+};
 use crate::{
     board::{Module, WireId},
     events::{Drive, FindingKind},
@@ -75,7 +78,8 @@ impl Simulation {
     }
 
     pub(super) fn report_blocked_bus(&mut self) {
-        let floating = [WireId::SDA, WireId::SCL].into_iter().any(|wire| self.drive_of(wire) == Drive::Floating);
+        let floating =
+            [WireId::SDA, WireId::SCL].into_iter().any(|wire| self.drive_of(wire) == Drive::Floating);
         self.report(FindingKind::I2cStuck, floating.into(), |_| {
             let (message, remedy) = if floating {
                 ("the I2C bus has no pull-ups, so a START waits for ever", "fit resistors (`i2c.pullup`)")
@@ -92,7 +96,8 @@ impl Simulation {
     /// Whether the lines rise in time to be read at this clock period.
     pub(super) fn check_edges(&mut self, bit: Time) -> bool {
         let internal = self.wires[WireId::SDA.0].controller == Drive::WeakPullUp;
-        let resistors = self.board.i2c.pullup.into_iter().chain(internal.then_some(physics::Bus::INTERNAL_PULLUP));
+        let resistors =
+            self.board.i2c.pullup.into_iter().chain(internal.then_some(physics::Bus::INTERNAL_PULLUP));
         let pullup = Resistance::ohms(1.0 / resistors.map(|resistor| 1.0 / resistor.as_ohms()).sum::<f64>());
         let bus = physics::Bus { pullup, capacitance: self.board.i2c.capacitance };
         let clock = Frequency::hertz(1.0 / bit.as_secs());
@@ -101,7 +106,10 @@ impl Simulation {
             self.report(FindingKind::I2cTiming, usize::MAX, |_| {
                 let allowed = physics::Bus::allowed_rise(clock * (1.0 / CLOCK_ALLOWANCE));
                 let result = if edges == Edges::Slow { "" } else { ", and no chip can read it" };
-                let message = format!("the I2C bus rises in {:.1} where {clock:.0} allows {allowed}{result}", bus.rise_time());
+                let message = format!(
+                    "the I2C bus rises in {:.1} where {clock:.0} allows {allowed}{result}",
+                    bus.rise_time()
+                );
                 let largest = bus.largest_pullup(clock * (1.0 / CLOCK_ALLOWANCE));
                 (message, format!("use pull-ups of {largest:.1} or less, shorter wires or a slower clock"))
             });
@@ -114,8 +122,12 @@ impl Simulation {
             let part = self.board.modules[module].expander;
             if bit.as_secs() * part.top_clock.as_hertz() * CLOCK_ALLOWANCE < 1.0 {
                 self.report(FindingKind::I2cTiming, module, |simulation| {
-                    let (label, clock) = (simulation.board.modules[module].label(), Frequency::hertz(1.0 / bit.as_secs()));
-                    (format!("module {label} is clocked at {clock:.0}"), format!("a {} is rated for {}", part.name, part.top_clock))
+                    let (label, clock) =
+                        (simulation.board.modules[module].label(), Frequency::hertz(1.0 / bit.as_secs()));
+                    (
+                        format!("module {label} is clocked at {clock:.0}"),
+                        format!("a {} is rated for {}", part.name, part.top_clock),
+                    )
                 });
             }
         }

@@ -1,7 +1,11 @@
 //! Buttons, whose contacts bounce.
 
 use super::{Simulation, agenda::Task};
-use crate::{board::Contact, events::{Drive, Random, stream}, units::Time};
+use crate::{
+    board::Contact,
+    events::{Drive, Random, stream},
+    units::Time,
+};
 use rand::RngExt;
 use std::collections::VecDeque;
 
@@ -42,7 +46,8 @@ impl Simulation {
 
     pub(super) fn advance_buttons(&mut self) {
         for button in 0..self.buttons.len() {
-            while let Some((_, closed)) = self.buttons[button].changes.pop_front_if(|(at, _)| *at <= self.now) {
+            while let Some((_, closed)) = self.buttons[button].changes.pop_front_if(|(at, _)| *at <= self.now)
+            {
                 self.buttons[button].closed = closed;
                 self.refresh_button(button);
             }
@@ -54,12 +59,18 @@ impl Simulation {
     pub(super) fn refresh_button(&mut self, button: usize) {
         match self.board.buttons[button].contact {
             Contact::Wire(wire) => self.refresh_wire(wire),
-            contact @ Contact::Expander { module, pin } => self.set_expander_input(module, pin, self.button_drive(contact)),
+            contact @ Contact::Expander { module, pin } => {
+                self.set_expander_input(module, pin, self.button_drive(contact))
+            }
         }
     }
 
     pub(super) fn button_drive(&self, contact: Contact) -> Drive {
-        let found = self.board.buttons.iter().zip(&self.buttons).find(|(button, _)| button.contact == contact);
-        found.map_or(Drive::Floating, |(button, state)| if state.closed { button.pressed } else { button.pull })
+        let found =
+            self.board.buttons.iter().zip(&self.buttons).find(|(button, _)| button.contact == contact);
+        found.map_or(
+            Drive::Floating,
+            |(button, state)| if state.closed { button.pressed } else { button.pull },
+        )
     }
 }

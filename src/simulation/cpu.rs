@@ -4,7 +4,7 @@ use super::{Simulation, Tolerances};
 use crate::{
     avr::{Avr, Firmware, Output, Pin, ResetCause, Stop},
     board::{Board, FirmwareSource, WireId, reference},
-    events::{Drive, EventKind, stream},
+    events::{EventKind, stream},
     input::Error,
     units::Time,
 };
@@ -19,7 +19,9 @@ pub fn load_firmware(board: &Board) -> Result<Option<Firmware>, Error> {
     match &avr.firmware {
         FirmwareSource::Reference => reference::image(board),
         FirmwareSource::File(path, None) => Firmware::load(path, avr.chip),
-        FirmwareSource::File(path, Some(place)) => Firmware::load(path, avr.chip).map_err(|error| error.at(place)),
+        FirmwareSource::File(path, Some(place)) => {
+            Firmware::load(path, avr.chip).map_err(|error| error.at(place))
+        }
     }
     .map(Some)
 }
@@ -27,8 +29,7 @@ pub fn load_firmware(board: &Board) -> Result<Option<Firmware>, Error> {
 #[derive(Clone)]
 pub struct Cpu {
     pub avr: Avr,
-    pub firmware: Firmware,
-    /// When this image was flashed: the AVR's own clock starts there.
+    /// When the power came on: the AVR's own clock starts there.
     pub epoch: Time,
     /// An output whose time the rest of the board has not reached.
     held: Option<(Time, Output)>,
@@ -39,15 +40,28 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    pub fn new(board: &Board, firmware: Firmware, seed: u64, tolerances: Tolerances, epoch: Time) -> Option<Box<Self>> {
-        let error = if tolerances.clock { stream(seed, "clock").random_range(-CLOCK_TOLERANCE..=CLOCK_TOLERANCE) } else { 0.0 };
-        let mut avr = Avr::new(firmware.clone(), board.avr()?.clock * (1.0 + error), stream(seed, "controller"));
+    pub fn new(
+        board: &Board,
+        firmware: Firmware,
+        seed: u64,
+        tolerances: Tolerances,
+        epoch: Time,
+    ) -> Option<Box<Self>> {
+        let error = if tolerances.clock {
+            stream(seed, "clock").random_range(-CLOCK_TOLERANCE..=CLOCK_TOLERANCE)
+        } else {
+            0.0
+        };
+        let mut avr = Avr::new(firmware, board.avr()?.clock * (1.0 + error), stream(seed, "controller"));
+        avr.set_supply(board.supply.voltage);
         let mut wires = [None; Pin::COUNT];
-        for (index, pin) in board.wires.iter().enumerate().filter_map(|(index, wire)| Some((index, wire.pin?))) {
+        for (index, pin) in
+            board.wires.iter().enumerate().filter_map(|(index, wire)| Some((index, wire.pin?)))
+        {
             avr.watch(pin);
             wires[pin.index()] = Some(WireId(index));
         }
-        Some(Box::new(Self { avr, firmware, epoch, held: None, wires, in_reset: false, crash_seen: false }))
+        Some(Box::new(Self { avr, epoch, held: None, wires, in_reset: false, crash_seen: false }))
     }
 }
 
@@ -116,16 +130,9 @@ impl Simulation {
 
     /// As with a programmer, the expanders and LEDs keep their state.
     pub(super) fn flash(&mut self, firmware: Firmware) {
-        let Some(mut cpu) = Cpu::new(&self.board, firmware, self.seed, self.tolerances, self.now) else { return };
-        self.cpu = None;
-        self.release_bus();
-        for (index, wire) in self.board.clone().wires.iter().enumerate() {
-            self.drive_wire(WireId(index), Drive::Floating);
-            wire.pin.inspect(|&pin| cpu.avr.set_input(pin, self.drive_of(WireId(index))));
+        if let Some(avr) = self.avr_mut().filter(|avr| avr.firmware().chip() == firmware.chip()) {
+            avr.reflash(firmware);
         }
-        self.cpu = Some(cpu);
-        self.emit(EventKind::Reset { cause: "new firmware".into() });
-        self.refresh_powered();
     }
 
     pub(crate) fn avr(&self) -> Option<&Avr> {
@@ -137,12 +144,12 @@ impl Simulation {
     }
 
     pub(crate) fn firmware(&self) -> Option<&Firmware> {
-        self.cpu.as_ref().map(|cpu| &cpu.firmware)
+        self.avr().map(Avr::firmware)
     }
 
     /// Where the firmware is, by function and line if its image says.
     pub(crate) fn firmware_place(&self) -> Option<String> {
-        self.cpu.as_ref().map(|cpu| cpu.firmware.describe(cpu.avr.pc()))
+        self.avr().map(Avr::place)
     }
 
     /// Why the firmware cannot go on, and where: it crashed, or used something that is not modelled.

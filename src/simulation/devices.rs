@@ -58,14 +58,19 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 
 impl Devices {
     pub fn new(board: &Board, seed: u64) -> Self {
-        let mut addresses: Vec<u8> = board.modules.iter().filter_map(|module| Some(module.mux?.address)).collect();
+        let mut addresses: Vec<u8> =
+            board.modules.iter().filter_map(|module| Some(module.mux?.address)).collect();
         addresses.sort_unstable();
         addresses.dedup();
         let modules = board.modules.iter().enumerate().map(|(index, module)| Device {
             expander: module.expander.build(stream(seed, &format!("expander {index}"))),
             address: module.address,
             powered: true,
-            wired: module.sensors.iter().rev().fold(0, |bits, square| bits << 1 | u16::from(square.is_some())),
+            wired: module
+                .sensors
+                .iter()
+                .rev()
+                .fold(0, |bits, square| bits << 1 | u16::from(square.is_some())),
             erratum: None,
             mux: module.mux,
         });
@@ -83,7 +88,9 @@ impl Devices {
     }
 
     fn is_connected(&self, device: &Device) -> bool {
-        let open = |via: Mux| self.muxes.iter().any(|(address, mux)| *address == via.address && mux.connects(via.channel));
+        let open = |via: Mux| {
+            self.muxes.iter().any(|(address, mux)| *address == via.address && mux.connects(via.channel))
+        };
         device.powered && device.mux.is_none_or(open)
     }
 
@@ -161,7 +168,8 @@ impl Targets for Devices {
             match (device.expander.next_byte(true), &mut device.erratum) {
                 (Meaning::Unmapped, _) => self.incidents.push(Incident::Unmapped { module }),
                 (Meaning::Pins { first_pin, inputs, .. }, Some((at_risk, last))) => {
-                    let changed = (device.expander.levels() ^ *last) & *at_risk & u16::from(inputs) << first_pin;
+                    let changed =
+                        (device.expander.levels() ^ *last) & *at_risk & u16::from(inputs) << first_pin;
                     *last ^= changed;
                     if let Some(pin) = ones(changed.into()).next() {
                         self.incidents.push(Incident::Erratum { module, pin });

@@ -33,7 +33,11 @@ impl Simulation {
         if expander.drive(pin).fights(drive) {
             self.report(FindingKind::Contention, usize::MAX - module, |simulation| {
                 let wired = &simulation.board.modules[module];
-                let message = format!("module {} drives {} against what is wired to it", wired.label(), wired.expander.pins[pin]);
+                let message = format!(
+                    "module {} drives {} against what is wired to it",
+                    wired.label(),
+                    wired.expander.pins[pin]
+                );
                 (message, "make the pin an input".into())
             });
         }
@@ -75,7 +79,9 @@ impl Simulation {
     /// What the INT pins on a wire do to it.
     pub(super) fn interrupt_drive(&mut self, wire: WireId) -> Drive {
         let (mut all, mut fight) = (Drive::Floating, false);
-        for (module, device) in self.board.modules.iter().zip(&self.devices.modules).filter(|(_, device)| device.powered) {
+        for (module, device) in
+            self.board.modules.iter().zip(&self.devices.modules).filter(|(_, device)| device.powered)
+        {
             for (line, _) in module.interrupts.iter().enumerate().filter(|(_, on)| **on == Some(wire)) {
                 let drive = device.expander.interrupt(line);
                 fight |= all.fights(drive);
@@ -84,7 +90,8 @@ impl Simulation {
         }
         if fight {
             self.report(FindingKind::Contention, wire.0, |simulation| {
-                let message = format!("push-pull INT pins fight over {}", simulation.board.wires[wire.0].name);
+                let message =
+                    format!("push-pull INT pins fight over {}", simulation.board.wires[wire.0].name);
                 (message, "set IOCON.ODR on every chip that shares the line, and pull it up".into())
             });
         }
@@ -93,8 +100,10 @@ impl Simulation {
 
     fn time_interrupt(&mut self, module: usize) {
         let device = &self.devices.modules[module];
-        let wired = self.board.modules[module].interrupts.iter().enumerate().filter(|(_, wire)| wire.is_some());
-        let active = device.powered && wired.into_iter().any(|(line, _)| device.expander.interrupt_is_active(line));
+        let wired =
+            self.board.modules[module].interrupts.iter().enumerate().filter(|(_, wire)| wire.is_some());
+        let active =
+            device.powered && wired.into_iter().any(|(line, _)| device.expander.interrupt_is_active(line));
         let since = &mut self.interrupts_since[module];
         match (active, *since) {
             (true, None) => {
@@ -108,7 +117,9 @@ impl Simulation {
 
     pub(super) fn check_interrupts(&mut self) {
         for module in 0..self.interrupts_since.len() {
-            let Some(due) = self.interrupts_since[module].map(|since| since + FORGOTTEN_AFTER) else { continue };
+            let Some(due) = self.interrupts_since[module].map(|since| since + FORGOTTEN_AFTER) else {
+                continue;
+            };
             if due > self.now {
                 self.agenda.no_later_than(Task::Interrupts, due);
             } else if due == self.now {

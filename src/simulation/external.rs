@@ -44,7 +44,8 @@ impl Simulation {
     pub(crate) fn spi_write(&mut self, device: &str, bytes: &[u8], clock: Frequency, mode: spi::Mode) {
         let (began, period) = (self.now, Time::from_secs(1.0 / clock.as_hertz()));
         let on_device = |feed: &Feed| matches!(feed, Feed::Spi { device: own, .. } if own == device);
-        let chains: Vec<usize> = (0..self.board.chains.len()).filter(|&chain| on_device(&self.board.chains[chain].feed)).collect();
+        let chains: Vec<usize> =
+            (0..self.board.chains.len()).filter(|&chain| on_device(&self.board.chains[chain].feed)).collect();
         for &byte in bytes {
             let start = self.now;
             for &chain in &chains {

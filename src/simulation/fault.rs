@@ -44,7 +44,9 @@ impl Fault {
     /// The square of the piece whose magnet it is about, if it is about one.
     pub(crate) fn magnet_square(self) -> Option<Square> {
         match self {
-            Self::WeakMagnet(square, _) | Self::MissingMagnet(square) | Self::ReversedMagnet(square) => Some(square),
+            Self::WeakMagnet(square, _) | Self::MissingMagnet(square) | Self::ReversedMagnet(square) => {
+                Some(square)
+            }
             _ => None,
         }
     }

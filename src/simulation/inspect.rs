@@ -76,7 +76,8 @@ impl Simulation {
 
     /// The piece whose [`square_of`](Self::square_of) this is; of several, the one nearest the centre.
     pub(crate) fn piece_on(&self, square: Square) -> Option<&Body> {
-        let off_centre = |body: &Body| body.destination().1.distance(Point::centre(square, self.board.stack.pitch));
+        let off_centre =
+            |body: &Body| body.destination().1.distance(Point::centre(square, self.board.stack.pitch));
         let there = self.pieces().iter().filter(|body| self.square_of(body) == Some(square));
         there.min_by(|one, other| off_centre(one).total_cmp(&off_centre(other)))
     }

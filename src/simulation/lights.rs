@@ -78,7 +78,9 @@ impl Simulation {
         };
         let wired = &self.board.chains[chain];
         let colours: Vec<Colour> = match wired.feed {
-            Feed::Lamp { wire, lamp } => vec![shown(lamp, 0, self.wires[wire.0].controller); wired.leds.len()],
+            Feed::Lamp { wire, lamp } => {
+                vec![shown(lamp, 0, self.wires[wire.0].controller); wired.leds.len()]
+            }
             Feed::Expander { module, lamp } => {
                 let device = &self.devices.modules[module];
                 let drive = |pin| if device.powered { device.expander.drive(pin) } else { Drive::Floating };

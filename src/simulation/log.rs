@@ -33,7 +33,12 @@ impl Simulation {
     }
 
     /// Counts a repeat, or else has `describe` give the message and the remedy of a new finding.
-    pub(super) fn report(&mut self, kind: FindingKind, subject: usize, describe: impl FnOnce(&Self) -> (String, String)) {
+    pub(super) fn report(
+        &mut self,
+        kind: FindingKind,
+        subject: usize,
+        describe: impl FnOnce(&Self) -> (String, String),
+    ) {
         if !self.count_repeat(kind, &Subject::Number(subject), 1) {
             let (message, remedy) = describe(self);
             self.add_finding(Subject::Number(subject), Finding::new(kind, message, remedy));
@@ -50,8 +55,10 @@ impl Simulation {
     }
 
     fn count_repeat(&mut self, kind: FindingKind, subject: &Subject, count: u64) -> bool {
-        let of_kind = self.log.findings.iter_mut().zip(&self.log.subjects).filter(|(known, _)| known.kind == kind);
-        let same = of_kind.enumerate().find(|(index, (_, known))| *known == subject || index + 1 == MAX_OF_A_KIND);
+        let of_kind =
+            self.log.findings.iter_mut().zip(&self.log.subjects).filter(|(known, _)| known.kind == kind);
+        let same =
+            of_kind.enumerate().find(|(index, (_, known))| *known == subject || index + 1 == MAX_OF_A_KIND);
         same.map(|(_, (known, _))| known.count += count).is_some()
     }
 

@@ -108,7 +108,11 @@ impl Simulation {
             bus: bus::Bus::default(),
             wires: wires::wire_states(&board),
             lights: board.chains.iter().map(lights::Lights::new).collect(),
-            buttons: board.buttons.iter().map(|button| buttons::ButtonState::new(&button.name, seed)).collect(),
+            buttons: board
+                .buttons
+                .iter()
+                .map(|button| buttons::ButtonState::new(&button.name, seed))
+                .collect(),
             serial: serial::Serial::new(&board, seed),
             power: power::Power::new(&board, now, |_, _| Default::default()),
             engine: None,
@@ -218,7 +222,8 @@ impl Simulation {
     fn bring(&mut self, piece: Piece, at: Point) {
         let id = self.next_piece();
         self.pieces_made += 1;
-        let drawn = || tolerances::strength(self.board.grade, &mut stream(self.seed, &format!("magnet {}", id.0)));
+        let drawn =
+            || tolerances::strength(self.board.grade, &mut stream(self.seed, &format!("magnet {}", id.0)));
         let strength = if self.tolerances.magnets { drawn() } else { 1.0 };
         self.sensing.add(Body::new(id, piece, at, strength));
     }
@@ -227,7 +232,8 @@ impl Simulation {
         let sensing = self.sensing.refitted(&board, self.seed, self.tolerances.sensors, self.now);
         if board.is_wired_like(&self.board) {
             self.sensing = sensing;
-            self.power = power::Power::new(&board, self.now, |chain, place| self.lights[chain].colours()[place]);
+            self.power =
+                power::Power::new(&board, self.now, |chain, place| self.lights[chain].colours()[place]);
             self.board = Arc::new(board);
             if let Some(firmware) = firmware.filter(|firmware| Some(firmware) != self.firmware()) {
                 self.flash(firmware);
@@ -235,7 +241,12 @@ impl Simulation {
             self.advance_power();
             self.bus_pins_changed();
         } else {
-            let setup = Setup { seed: self.seed, tolerances: self.tolerances, waveforms: self.waveforms, ..Setup::default() };
+            let setup = Setup {
+                seed: self.seed,
+                tolerances: self.tolerances,
+                waveforms: self.waveforms,
+                ..Setup::default()
+            };
             let firmware = firmware.or_else(|| self.firmware().cloned());
             let old = std::mem::replace(self, Self::unpowered(board, firmware, &setup, self.now));
             (self.sensing, self.pieces_made, self.bad_magnets) = (sensing, old.pieces_made, old.bad_magnets);
@@ -243,7 +254,8 @@ impl Simulation {
             self.emit(EventKind::Reset { cause: "power-on".into() });
             self.power_on();
             self.with_engine(Engine::advance);
-            let (of_pieces, of_board): (Vec<Fault>, _) = old.faults.into_iter().partition(|fault| fault.magnet_square().is_some());
+            let (of_pieces, of_board): (Vec<Fault>, _) =
+                old.faults.into_iter().partition(|fault| fault.magnet_square().is_some());
             self.faults = of_pieces;
             of_board.into_iter().for_each(|fault| self.set_fault(fault, true));
         }

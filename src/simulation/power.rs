@@ -48,7 +48,9 @@ impl Power {
             }
         }
         for (chain, part) in board.chains.iter().filter_map(|chain| Some((chain, chain.part()?))) {
-            for need in chain.leds.iter().map(|led| (Load::Leds, led.module.unwrap_or(controller), part.min_supply)) {
+            for need in
+                chain.leds.iter().map(|led| (Load::Leds, led.module.unwrap_or(controller), part.min_supply))
+            {
                 if !needs.contains(&need) {
                     needs.push(need);
                 }
@@ -125,7 +127,8 @@ impl Simulation {
         self.advance_sensing();
         Square::all().for_each(|square| self.refresh_sensor(square));
         for module in 0..self.board.modules.len() {
-            let on = !self.faults.contains(&Fault::Unplug(module)) && !self.power.is_low(Load::Expander, module);
+            let on =
+                !self.faults.contains(&Fault::Unplug(module)) && !self.power.is_low(Load::Expander, module);
             if std::mem::replace(&mut self.devices.modules[module].powered, on) != on {
                 self.reset_expander(module);
             }

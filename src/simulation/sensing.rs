@@ -88,9 +88,13 @@ impl Sensing {
                 let period = if tolerant { period.min + spread } else { period.typ };
                 (Time::from_secs(period.as_secs() * phase), period)
             });
-            let [operate, release] = [part.operate, part.release].map(|point| [point.min, point.typ, point.max]);
-            let (operate, release) =
-                if tolerant { tolerances::thresholds(operate, release, &mut random) } else { (operate[1], release[1]) };
+            let [operate, release] =
+                [part.operate, part.release].map(|point| [point.min, point.typ, point.max]);
+            let (operate, release) = if tolerant {
+                tolerances::thresholds(operate, release, &mut random)
+            } else {
+                (operate[1], release[1])
+            };
             Sensor {
                 square,
                 at: Point::centre(square, board.stack.pitch),
@@ -130,7 +134,14 @@ impl Sensing {
             if let Some(old) = self.sensor(sensor.square) {
                 let mut switch = sensor.switch;
                 switch.sense(if old.switch.active() { switch.operate } else { Flux::ZERO });
-                *sensor = Sensor { switch, at: sensor.at, resting: sensor.resting, sampling: sensor.sampling, due: now, ..old.clone() };
+                *sensor = Sensor {
+                    switch,
+                    at: sensor.at,
+                    resting: sensor.resting,
+                    sampling: sensor.sampling,
+                    due: now,
+                    ..old.clone()
+                };
             }
         }
         new
@@ -201,7 +212,9 @@ impl Sensing {
     }
 
     pub fn drive(&self, square: Square) -> Drive {
-        let Some(sensor) = self.sensor(square).filter(|sensor| sensor.powered) else { return Drive::Floating };
+        let Some(sensor) = self.sensor(square).filter(|sensor| sensor.powered) else {
+            return Drive::Floating;
+        };
         match self.output {
             HallOutput::OpenDrain => Drive::open_drain(sensor.active == self.active_high),
             HallOutput::PushPull => Drive::push_pull(sensor.active == self.active_high),
@@ -226,7 +239,8 @@ impl Sensing {
     fn bound(&self, body: &Body, magnet: Point, sensor: Point) -> f64 {
         let radius = self.magnet.diameter.as_mm() / 2.0;
         let moment = self.magnet.remanence.as_mt() * radius * radius * self.magnet.height.as_mm() / 2.0;
-        let (gap, beside) = (magnet.z + self.gap.as_mm(), (magnet.at_height(0.0).distance(sensor) - radius).max(0.0));
+        let (gap, beside) =
+            (magnet.z + self.gap.as_mm(), (magnet.at_height(0.0).distance(sensor) - radius).max(0.0));
         let squared = gap * gap + beside * beside;
         moment * (body.strength * body.defect).abs() / (squared * libm::sqrt(squared))
     }
@@ -246,7 +260,8 @@ impl Sensing {
                 self.shares.remove(index);
             } else {
                 let at = body.position(now);
-                self.shares[index] = self.sensors.iter().map(|sensor| self.share(body, at, sensor.at)).collect();
+                self.shares[index] =
+                    self.sensors.iter().map(|sensor| self.share(body, at, sensor.at)).collect();
             }
         }
         if changed {
@@ -288,8 +303,11 @@ impl Sensing {
     pub fn advance(&mut self, now: Time) -> (Vec<(Square, bool)>, Time) {
         self.settle(now);
         let moving = self.moving_at(now);
-        let fields: Vec<Option<f64>> =
-            self.sensors.iter().map(|sensor| self.turns(sensor, &moving).then(|| self.exact(sensor, &moving))).collect();
+        let fields: Vec<Option<f64>> = self
+            .sensors
+            .iter()
+            .map(|sensor| self.turns(sensor, &moving).then(|| self.exact(sensor, &moving)))
+            .collect();
         let (mut changes, mut next) = (Vec::new(), Time::NEVER);
         for (sensor, turning) in self.sensors.iter_mut().zip(fields) {
             if turning.is_some() {
@@ -301,7 +319,8 @@ impl Sensing {
             }
             if let Some((turned, until)) = sensor.chatter.as_mut().filter(|(_, until)| *until <= now) {
                 *turned = !*turned;
-                *until = now + Time::us(self.random.random_range(if *turned { 200..4_000 } else { 5_000..40_000 }));
+                *until = now
+                    + Time::us(self.random.random_range(if *turned { 200..4_000 } else { 5_000..40_000 }));
             }
             if sensor.output() != sensor.active {
                 sensor.active = sensor.output();
@@ -317,7 +336,8 @@ impl Sensing {
         let moving = self.moving_at(now);
         let Some(rests) = moving.iter().map(|(body, _)| body.destination().0).min() else { return latest };
         let slack_mm = STRIDE_MM * STRIDES as f64;
-        let watched = |sensor: &&Sensor| sensor.due == Time::NEVER && self.is_in_play(sensor, &moving, slack_mm);
+        let watched =
+            |sensor: &&Sensor| sensor.due == Time::NEVER && self.is_in_play(sensor, &moving, slack_mm);
         let near: Vec<&Sensor> = self.sensors.iter().filter(watched).collect();
         let any_turns = |time: Time| {
             let moving = self.moving_at(time);
@@ -325,7 +345,8 @@ impl Sensing {
         };
         let (mut early, latest) = (now, latest.min(rests));
         for _ in 0..STRIDES {
-            let stride = moving.iter().map(|(body, _)| body.stays_within(early, STRIDE_MM)).min().unwrap_or(latest);
+            let stride =
+                moving.iter().map(|(body, _)| body.stays_within(early, STRIDE_MM)).min().unwrap_or(latest);
             let mut late = stride.max(early + RESOLUTION).min(latest);
             if any_turns(late) {
                 while late - early > RESOLUTION {

@@ -20,7 +20,13 @@ pub struct Setup {
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { start: Start::default(), seed: 1, engine: false, tolerances: Tolerances::default(), waveforms: false }
+        Self {
+            start: Start::default(),
+            seed: 1,
+            engine: false,
+            tolerances: Tolerances::default(),
+            waveforms: false,
+        }
     }
 }
 

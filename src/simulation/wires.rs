@@ -28,7 +28,8 @@ pub struct WireState {
 }
 
 pub fn wire_states(board: &Board) -> Vec<WireState> {
-    let idle = WireState { role: Role::Input, controller: Drive::Floating, outside: Drive::Floating, level: None };
+    let idle =
+        WireState { role: Role::Input, controller: Drive::Floating, outside: Drive::Floating, level: None };
     let mut wires = vec![idle; board.wires.len()];
     let mut roles = vec![(WireId::SDA, Role::Bus), (WireId::SCL, Role::Bus), (WireId::TX, Role::Serial)];
     for (index, chain) in board.chains.iter().enumerate() {
@@ -85,7 +86,11 @@ impl Simulation {
         if controller.fights(outside) {
             self.report(FindingKind::Contention, wire.0, |simulation| {
                 let name = &simulation.board.wires[wire.0].name;
-                let remedy = if role == Role::Bus { "release the line instead of driving it high" } else { "make the pin an input" };
+                let remedy = if role == Role::Bus {
+                    "release the line instead of driving it high"
+                } else {
+                    "make the pin an input"
+                };
                 (format!("the controller drives {name} against another output"), remedy.into())
             });
         }
@@ -102,7 +107,9 @@ impl Simulation {
             Role::Serial => self.hear_edge(level != Some(false)),
             Role::LedData(chain) => self.feed_chain(chain, |leds, now| leds.data(now, level == Some(true))),
             Role::LedClock(chain) => self.feed_chain(chain, |leds, now| leds.clock(now, level == Some(true))),
-            Role::Input if self.cpu.is_none() && wire != WireId::RX => self.external.note_pin(self.now, wire, level),
+            Role::Input if self.cpu.is_none() && wire != WireId::RX => {
+                self.external.note_pin(self.now, wire, level)
+            }
             Role::Input | Role::Bus | Role::Lamp(_) => {}
         }
     }

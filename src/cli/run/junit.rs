@@ -1,7 +1,10 @@
 //! The JUnit report.
 
 use super::Report;
-use crate::{input::{Error, printable, write_file}, scenario::Verdict};
+use crate::{
+    input::{Error, printable, write_file},
+    scenario::Verdict,
+};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::path::Path;
 
@@ -21,13 +24,16 @@ fn case(report: &Report) -> TestCase {
     };
     let status = match &report.verdict {
         Verdict::Passed => TestCaseStatus::success(),
-        Verdict::Failed(failure) => unsuccessful(NonSuccessKind::Failure, failure.message(), failure.to_string()),
+        Verdict::Failed(failure) => {
+            unsuccessful(NonSuccessKind::Failure, failure.message(), failure.to_string())
+        }
         Verdict::Invalid(error) => unsuccessful(NonSuccessKind::Error, error.message(), error.to_string()),
     };
     let mut case = TestCase::new(printable(&report.name), status);
     case.set_classname(printable(&report.path.to_string_lossy())).set_time(report.took);
     if !report.findings.is_empty() {
-        let lines: Vec<String> = report.findings.iter().map(|finding| format!("{}  {finding}", finding.at.stamp())).collect();
+        let lines: Vec<String> =
+            report.findings.iter().map(|finding| format!("{}  {finding}", finding.at.stamp())).collect();
         case.set_system_out(printable(&lines.join("\n")));
     }
     case

@@ -94,7 +94,8 @@ struct Shard {
 impl FromStr for Shard {
     type Err = &'static str;
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(part, count)| part.parse().ok().zip(count.parse().ok()));
+        let numbers =
+            text.split_once('/').and_then(|(part, count)| part.parse().ok().zip(count.parse().ok()));
         match numbers {
             Some((part @ 1.., count)) if part <= count => Ok(Self { index: part - 1, count }),
             _ => Err("write the part and the number of parts, from 1/N to N/N"),
@@ -173,7 +174,12 @@ impl Run {
         report
     }
 
-    fn play(&self, label: Option<&str>, overrides: &Overrides, report: &mut Report) -> Result<Verdict, Error> {
+    fn play(
+        &self,
+        label: Option<&str>,
+        overrides: &Overrides,
+        report: &mut Report,
+    ) -> Result<Verdict, Error> {
         let mut scenario = Scenario::load_with(&report.path, overrides)?;
         (report.name, report.inputs) = (scenario.name.clone(), scenario.inputs());
         scenario.setup.waveforms = self.outputs.wants_waveforms();

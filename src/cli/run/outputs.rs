@@ -8,7 +8,11 @@ use crate::{
     simulation::Simulation,
     trace::{TraceWriter, VcdWriter},
 };
-use std::{io::{self, Write}, path::{Component, Path, PathBuf}};
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Component, Path, PathBuf},
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Files to write (with several scenarios, each names a folder)")]
@@ -30,8 +34,21 @@ pub struct Outputs {
     pgn: Option<PathBuf>,
 }
 
-const KINDS: [&str; 13] =
-    ["i2c", "spi", "sensor", "serial", "leds", "move", "undo", "new_game", "wants_move", "notice", "hand", "finding", "reset"];
+const KINDS: [&str; 13] = [
+    "i2c",
+    "spi",
+    "sensor",
+    "serial",
+    "leds",
+    "move",
+    "undo",
+    "new_game",
+    "wants_move",
+    "notice",
+    "hand",
+    "finding",
+    "reset",
+];
 
 fn kind_name(kind: &EventKind) -> &'static str {
     match kind {
@@ -68,20 +85,32 @@ pub fn labels(paths: &[PathBuf]) -> Vec<Option<String>> {
             return stem(path);
         }
         let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
-        names.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("__").trim_end_matches(".yaml").into()
+        names
+            .map(|part| part.as_os_str().to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("__")
+            .trim_end_matches(".yaml")
+            .into()
     };
     paths.iter().zip(&stems).map(|pair| (paths.len() > 1).then(|| label(pair))).collect()
 }
 
 /// A file that is being written. The first error stops the writing, and is given when it is closed.
 struct Stream<W> {
-    path: PathBuf,
+    file: OutputFile,
     writer: io::Result<W>,
 }
 
+type Handle = BufWriter<File>;
+
 impl<W> Stream<W> {
-    fn open(path: Option<PathBuf>, begin: impl FnOnce(OutputFile) -> io::Result<W>) -> Result<Option<Self>, Error> {
-        path.map(|path| Ok(Self { writer: begin(OutputFile::create(&path)?), path })).transpose()
+    fn open(
+        path: Option<PathBuf>,
+        begin: impl FnOnce(Handle) -> io::Result<W>,
+    ) -> Result<Option<Self>, Error> {
+        let Some(path) = path else { return Ok(None) };
+        let file = OutputFile::create(&path)?;
+        Ok(Some(Self { writer: file.handle().and_then(begin), file }))
     }
 
     fn write(stream: &mut Option<Self>, write: impl FnOnce(&mut W) -> io::Result<()>) {
@@ -92,18 +121,21 @@ impl<W> Stream<W> {
         }
     }
 
-    fn close(stream: Option<Self>, end: impl FnOnce(W) -> io::Result<OutputFile>) -> Result<(), Error> {
-        stream.map_or(Ok(()), |Self { path, writer }| {
-            writer.and_then(end).map_err(|cause| Error::in_file(&path, format!("cannot write: {cause}")))?.finish()
+    fn close(stream: Option<Self>, end: impl FnOnce(W) -> io::Result<()>) -> Result<(), Error> {
+        stream.map_or(Ok(()), |Self { file, writer }| {
+            writer
+                .and_then(end)
+                .map_err(|cause| Error::in_file(file.path(), format!("cannot write: {cause}")))?;
+            file.finish()
         })
     }
 }
 
 pub struct Recorder<'a> {
-    trace: Option<Stream<TraceWriter<OutputFile>>>,
+    trace: Option<Stream<TraceWriter<Handle>>>,
     kinds: &'a [String],
-    vcd: Option<Stream<VcdWriter<OutputFile>>>,
-    serial: Option<Stream<OutputFile>>,
+    vcd: Option<Stream<VcdWriter<Handle>>>,
+    serial: Option<Stream<Handle>>,
     pgn: Option<PathBuf>,
     name: String,
 }
@@ -115,18 +147,27 @@ impl<'a> Recorder<'a> {
             given.as_ref().map(|given| match label {
                 Some(label) => inside(given, label),
                 // A folder stays a folder when its scenarios dwindle to one.
-                None if given.is_dir() => inside(given, &scenario.path().file_stem().unwrap_or_default().to_string_lossy()),
+                None if given.is_dir() => {
+                    inside(given, &scenario.path().file_stem().unwrap_or_default().to_string_lossy())
+                }
                 None => given.clone(),
             })
         };
         if outputs.pgn.is_some() && label.is_none() && !scenario.setup.engine {
-            return Err(Error::in_file(scenario.path(), "--pgn writes the engine's game, and the engine is off"));
+            return Err(Error::in_file(
+                scenario.path(),
+                "--pgn writes the engine's game, and the engine is off",
+            ));
         }
         let board = &scenario.board;
         Ok(Self {
-            trace: Stream::open(path(&outputs.trace, "jsonl"), |file| TraceWriter::new(file, "simulation", Some(board.to_json())))?,
+            trace: Stream::open(path(&outputs.trace, "jsonl"), |file| {
+                TraceWriter::new(file, "simulation", Some(board.to_json()))
+            })?,
             kinds: &outputs.trace_only,
-            vcd: Stream::open(path(&outputs.vcd, "vcd"), |file| VcdWriter::new(file, board.wires.iter().map(|wire| &wire.name)))?,
+            vcd: Stream::open(path(&outputs.vcd, "vcd"), |file| {
+                VcdWriter::new(file, board.wires.iter().map(|wire| &wire.name))
+            })?,
             serial: Stream::open(path(&outputs.serial_log, "log"), Ok)?,
             pgn: path(&outputs.pgn, "pgn"),
             name: scenario.name.clone(),
@@ -144,11 +185,13 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn close(self, simulation: &Simulation) -> Result<(), Error> {
-        Stream::close(self.trace, TraceWriter::finish)?;
+        Stream::close(self.trace, |trace| trace.finish()?.flush())?;
         Stream::close(self.vcd, |vcd| vcd.finish(simulation.now()))?;
-        Stream::close(self.serial, Ok)?;
+        Stream::close(self.serial, |mut log| log.flush())?;
         match (self.pgn, simulation.engine()) {
-            (Some(path), Some(engine)) => write_file(&path, pgn::write(engine.game(), &[("Event", &self.name)])),
+            (Some(path), Some(engine)) => {
+                write_file(&path, pgn::write(engine.game(), &[("Event", &self.name)]))
+            }
             _ => Ok(()),
         }
     }

@@ -17,7 +17,12 @@ pub fn print_one(report: &Report) {
         Verdict::Passed => {
             println!("{GOOD}✓{GOOD:#} {title}  {FAINT}{}{FAINT:#}", report.simulated.stamp());
             for finding in &report.findings {
-                let text = printable(&format!("{}  {finding}\n{:12}remedy: {}", finding.at.stamp(), "", finding.remedy));
+                let text = printable(&format!(
+                    "{}  {finding}\n{:12}remedy: {}",
+                    finding.at.stamp(),
+                    "",
+                    finding.remedy
+                ));
                 println!("  {ODD}finding{ODD:#} {text}");
             }
         }
@@ -43,7 +48,10 @@ pub fn print_totals(reports: &[Report], took: Duration) {
 
 fn counts(reports: &[Report]) -> (usize, usize) {
     let count = |is: fn(&Verdict) -> bool| reports.iter().filter(|report| is(&report.verdict)).count();
-    (count(|verdict| matches!(verdict, Verdict::Failed(_))), count(|verdict| matches!(verdict, Verdict::Invalid(_))))
+    (
+        count(|verdict| matches!(verdict, Verdict::Failed(_))),
+        count(|verdict| matches!(verdict, Verdict::Invalid(_))),
+    )
 }
 
 pub fn status(reports: &[Report]) -> ExitCode {

@@ -2,13 +2,18 @@
 
 use super::{Outcome, Run};
 use crate::scenario;
-use std::{collections::BTreeSet, path::PathBuf, time::{Duration, SystemTime}};
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
 
 const POLL: Duration = Duration::from_millis(100);
 
 pub fn forever(run: &Run) -> Outcome {
     // A file stays watched even once the scenario that named it can no longer be read.
-    let mut inputs: BTreeSet<PathBuf> = run.changes.board.iter().chain(&run.changes.firmware).cloned().collect();
+    let mut inputs: BTreeSet<PathBuf> =
+        run.changes.board.iter().chain(&run.changes.firmware).cloned().collect();
     loop {
         let mut seen = stamps(run, &inputs);
         match run.once() {
