@@ -10,6 +10,7 @@ use crate::{
 /// With no chip select, a transfer ends when the clock rests for this long and for [`REST_IN_EDGES`].
 const REST: Time = Time::us(100);
 const REST_IN_EDGES: u64 = 8;
+const EDGES_IN_BYTE: u64 = 16;
 const MOST_BYTES: usize = 1 << 16;
 
 #[derive(Default)]
@@ -20,8 +21,9 @@ pub struct Spi {
     mode: Mode,
     decoder: Decoder,
     before: Option<Levels>,
-    /// The transfer under way began before the capture did, so its bytes may be out of step.
-    headless: bool,
+    /// The first transfer may have begun before the capture did, which puts its bytes out of step.
+    maybe_headless: bool,
+    edges: u64,
     start: Option<Time>,
     last_edge: Time,
     /// The time between the transfer's last two clock edges.
@@ -44,31 +46,35 @@ impl Spi {
 
     /// Ends the transfer, and starts counting bits afresh from the clock's level.
     fn restart(&mut self, levels: Levels, events: &mut Vec<Event>) {
+        if std::mem::take(&mut self.maybe_headless) && !self.edges.is_multiple_of(EDGES_IN_BYTE) {
+            self.data.clear();
+        }
         self.give(events);
-        (self.decoder, self.pace) = (Decoder::new(self.mode), None);
+        (self.decoder, self.pace, self.edges) = (Decoder::new(self.mode), None, 0);
         self.decoder.update(levels & self.sck != 0, false);
     }
 }
 
 impl Listener for Spi {
     fn update(&mut self, at: Time, levels: Levels, events: &mut Vec<Event>) {
+        let deselected = self.cs.is_some_and(|cs| levels & cs != 0);
         let Some(before) = self.before.replace(levels) else {
-            let clock_busy = (levels & self.sck != 0) != self.mode.cpol;
-            self.headless = clock_busy && self.cs.is_some_and(|cs| levels & cs == 0);
-            return self.restart(levels, events);
+            self.restart(levels, events);
+            self.maybe_headless = !deselected;
+            return;
         };
-        if self.cs.is_some_and(|cs| levels & cs != 0) {
-            self.headless = false;
+        if deselected {
             return self.restart(levels, events);
         }
         let rested = |pace: Time| at - self.last_edge > REST.max(pace * REST_IN_EDGES);
         if self.cs.is_none() && self.pace.is_some_and(rested) {
             self.restart(before, events);
         }
-        if (before ^ levels) & self.sck != 0 && !self.headless {
+        if (before ^ levels) & self.sck != 0 {
             self.pace = self.start.map(|_| at - self.last_edge);
             self.start.get_or_insert(at);
             self.last_edge = at;
+            self.edges += 1;
             self.data.extend(self.decoder.update(levels & self.sck != 0, levels & self.mosi != 0));
             if self.data.len() == MOST_BYTES {
                 self.give(events);
