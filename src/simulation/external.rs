@@ -4,7 +4,7 @@ use super::Simulation;
 use crate::{
     avr::{TwiReply, TwiStep},
     board::{Feed, WireId},
-    events::EventKind,
+    events::{Drive, EventKind, FindingKind},
     units::{Frequency, Time},
     wire::spi,
 };
@@ -57,6 +57,24 @@ impl Simulation {
             self.feed_chain(chain, |leds, now| leds.data(now, false));
         }
         self.emit_at(began, EventKind::Spi { end: self.now, data: bytes.to_vec() });
+    }
+
+    /// Sets what a pin does: its `output`, and its own resistor, which is far weaker than one on the board.
+    pub(crate) fn set_pin(&mut self, wire: WireId, output: Drive, pull: Drive) {
+        let overridden = self.pull_of(wire) != Drive::Floating;
+        self.drive_wire(wire, if overridden { output } else { output.with(pull) });
+    }
+
+    /// A pin's level. If nothing drives it there is none, and that is a finding.
+    pub(crate) fn read_pin(&mut self, wire: WireId) -> Option<bool> {
+        let level = self.drive_of(wire).level();
+        if level.is_none() {
+            self.report(FindingKind::FloatingInput, wire.0, |simulation| {
+                let name = &simulation.board.wires[wire.0].name;
+                (format!("{name} was read while nothing drove it"), "turn on its pull-up or pull-down".into())
+            });
+        }
+        level
     }
 
     /// Takes the changes of level on the controller's own pins since the last call.

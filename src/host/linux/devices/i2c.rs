@@ -1,0 +1,150 @@
+//! i2c-dev, on the Pi's i2c-bcm2835 adapter.
+
+use super::smbus;
+use crate::{
+    host::{
+        hal::Transfer,
+        linux::{process::Caller, record::Record},
+    },
+    simulation::Simulation,
+};
+use embedded_hal::i2c::ErrorKind;
+use nix::errno::Errno;
+
+const I2C_RETRIES: u32 = 0x0701;
+const I2C_TIMEOUT: u32 = 0x0702;
+const I2C_SLAVE: u32 = 0x0703;
+const I2C_TENBIT: u32 = 0x0704;
+const I2C_FUNCS: u32 = 0x0705;
+const I2C_SLAVE_FORCE: u32 = 0x0706;
+const I2C_RDWR: u32 = 0x0707;
+const I2C_PEC: u32 = 0x0708;
+const I2C_SMBUS: u32 = 0x0720;
+
+/// I2C_FUNC_I2C and I2C_FUNC_SMBUS_EMUL.
+const FUNCTIONS: u64 = 0x0eff_0009;
+
+const I2C_M_RD: u16 = 0x0001;
+const I2C_M_TEN: u16 = 0x0010;
+const I2C_M_RECV_LEN: u16 = 0x0400;
+
+const MAX_MESSAGES: usize = 42;
+const MAX_BYTES: usize = 8192;
+
+/// What belongs to one open file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Client {
+    pub(super) address: u16,
+    pub(super) ten_bit: bool,
+    pub(super) pec: bool,
+}
+
+/// An `i2c_msg`.
+#[derive(Clone, Debug)]
+pub(super) struct Message {
+    pub address: u16,
+    pub ten_bit: bool,
+    pub read: bool,
+    /// The first byte read is the length of a block, by which `bytes` grows.
+    pub counted: bool,
+    pub bytes: Vec<u8>,
+}
+
+impl Client {
+    pub(super) fn message(&self, read: bool, bytes: Vec<u8>) -> Message {
+        Message { address: self.address, ten_bit: self.ten_bit, read, counted: false, bytes }
+    }
+
+    pub fn ioctl(&mut self, simulation: &mut Simulation, caller: Caller, request: u32, argument: u64) -> nix::Result<usize> {
+        match request {
+            I2C_SLAVE | I2C_SLAVE_FORCE if argument > if self.ten_bit { 0x3ff } else { 0x7f } => return Err(Errno::EINVAL),
+            I2C_SLAVE | I2C_SLAVE_FORCE => self.address = argument as u16,
+            I2C_TENBIT => self.ten_bit = argument != 0,
+            I2C_PEC => self.pec = argument != 0,
+            I2C_RETRIES | I2C_TIMEOUT if argument > i32::MAX as u64 => return Err(Errno::EINVAL),
+            I2C_RETRIES | I2C_TIMEOUT => {}
+            I2C_FUNCS => caller.write(argument, &FUNCTIONS.to_ne_bytes())?,
+            I2C_RDWR => return read_and_write(simulation, caller, argument),
+            I2C_SMBUS => smbus::ioctl(self, simulation, caller, argument)?,
+            _ => return Err(Errno::ENOTTY),
+        }
+        Ok(0)
+    }
+
+    /// A plain `read` or `write`: one transfer.
+    pub fn transfer(&self, simulation: &mut Simulation, caller: Caller, read: bool, buffer: u64, length: usize) -> nix::Result<usize> {
+        let length = length.min(MAX_BYTES);
+        let mut messages = [self.message(read, if read { vec![0; length] } else { caller.read(buffer, length)? })];
+        transfer(simulation, &mut messages)?;
+        if read {
+            caller.write(buffer, &messages[0].bytes)?;
+        }
+        Ok(length)
+    }
+}
+
+fn read_and_write(simulation: &mut Simulation, caller: Caller, argument: u64) -> nix::Result<usize> {
+    let header = Record::load(caller, argument, 12)?;
+    let (address, count) = (header.u64(0), header.u32(8) as usize);
+    if address == 0 || !(1..=MAX_MESSAGES).contains(&count) {
+        return Err(Errno::EINVAL);
+    }
+    let records = Record::load_array(caller, address, 16, count)?;
+    let mut messages = records.iter().map(|record| load_message(caller, record)).collect::<nix::Result<Vec<_>>>()?;
+    transfer(simulation, &mut messages)?;
+    for (record, message) in records.iter().zip(&messages).filter(|(_, message)| message.read) {
+        caller.write(record.u64(8), &message.bytes)?;
+    }
+    Ok(count)
+}
+
+fn load_message(caller: Caller, record: &Record) -> nix::Result<Message> {
+    let (address, flags, length) = (record.u16(0), record.u16(2), usize::from(record.u16(4)));
+    if length > MAX_BYTES {
+        return Err(Errno::EINVAL);
+    }
+    let mut bytes = caller.read(record.u64(8), length)?;
+    let [read, ten_bit, counted] = [I2C_M_RD, I2C_M_TEN, I2C_M_RECV_LEN].map(|flag| flags & flag != 0);
+    if counted {
+        // The buffer's first byte says how many come besides the block.
+        let extra = bytes.first().map_or(0, |&extra| usize::from(extra));
+        if !read || extra == 0 || length < extra + smbus::MAX_BLOCK {
+            return Err(Errno::EINVAL);
+        }
+        bytes.truncate(extra);
+    }
+    Ok(Message { address, ten_bit, read, counted, bytes })
+}
+
+/// Sends messages with repeated STARTs between them, and one STOP.
+pub(super) fn transfer(simulation: &mut Simulation, messages: &mut [Message]) -> nix::Result<()> {
+    // The Pi's controller cannot follow a read with a repeated START.
+    if messages.iter().rev().skip(1).any(|message| message.read) || messages.iter().any(|message| message.ten_bit) {
+        return Err(Errno::EOPNOTSUPP);
+    }
+    let sent = Transfer::run(simulation, |bus| {
+        for message in messages.iter_mut() {
+            bus.start(message.address as u8 & 0x7f, message.read)?;
+            if !message.read {
+                bus.write(&message.bytes)?;
+            } else if !message.counted {
+                bus.read(&mut message.bytes, false)?;
+            } else {
+                bus.read(&mut message.bytes[..1], true)?;
+                let count = usize::from(message.bytes[0]);
+                if !(1..=smbus::MAX_BLOCK).contains(&count) {
+                    bus.read(&mut [0], false)?;
+                    return Err(ErrorKind::Overrun);
+                }
+                message.bytes.resize(message.bytes.len() + count, 0);
+                bus.read(&mut message.bytes[1..], false)?;
+            }
+        }
+        Ok(())
+    });
+    sent.map_err(|kind| match kind {
+        ErrorKind::NoAcknowledge(_) => Errno::EREMOTEIO,
+        ErrorKind::Overrun => Errno::EPROTO,
+        _ => Errno::ETIMEDOUT,
+    })
+}

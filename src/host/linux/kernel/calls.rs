@@ -1,0 +1,144 @@
+//! The system calls that can reach a device, each reduced to what it asks.
+
+use crate::host::linux::process::Stopped;
+use libc::{AT_FDCWD, AT_SYMLINK_NOFOLLOW, c_long};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Call {
+    /// `path` is an address, and is relative to the descriptor `folder`.
+    ByPath { folder: i32, path: u64, follow: bool, ask: PathAsk },
+    ByDescriptor { fd: i32, ask: FileAsk },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum PathAsk {
+    Open { flags: i32 },
+    Stat(StatBuffer),
+    Access { mode: i32 },
+    ReadLink { buffer: u64, size: usize },
+    GetAttribute,
+    ListAttributes,
+    /// `mknod` or `chmod`.
+    Prepare,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum FileAsk {
+    Stat(StatBuffer),
+    List { buffer: u64, size: usize },
+    Ioctl { request: u32, argument: u64 },
+    Transfer { read: bool, buffers: Buffers },
+    /// `sendfile` or `splice` into it.
+    Splice,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum StatBuffer {
+    Stat(u64),
+    Statx(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Buffers {
+    One { address: u64, length: usize },
+    Vector { address: u64, count: usize },
+}
+
+type Decode = fn(&Stopped) -> Option<Call>;
+
+/// A path in the first argument.
+fn plain(call: &Stopped, follow: bool, ask: PathAsk) -> Option<Call> {
+    Some(Call::ByPath { folder: AT_FDCWD, path: call.args[0], follow, ask })
+}
+
+/// A folder and a path in the first two.
+fn at(call: &Stopped, flags: u64, ask: PathAsk) -> Option<Call> {
+    let follow = flags as i32 & AT_SYMLINK_NOFOLLOW == 0;
+    Some(Call::ByPath { folder: call.args[0] as i32, path: call.args[1], follow, ask })
+}
+
+fn on(fd: u64, ask: FileAsk) -> Option<Call> {
+    Some(Call::ByDescriptor { fd: fd as i32, ask })
+}
+
+fn transfer(call: &Stopped, read: bool) -> Option<Call> {
+    let buffers = Buffers::One { address: call.args[1], length: call.args[2] as usize };
+    on(call.args[0], FileAsk::Transfer { read, buffers })
+}
+
+fn transfer_vector(call: &Stopped, read: bool) -> Option<Call> {
+    let buffers = Buffers::Vector { address: call.args[1], count: call.args[2] as usize };
+    on(call.args[0], FileAsk::Transfer { read, buffers })
+}
+
+fn open(flags: u64) -> PathAsk {
+    PathAsk::Open { flags: flags as i32 }
+}
+
+fn stat(buffer: u64) -> PathAsk {
+    PathAsk::Stat(StatBuffer::Stat(buffer))
+}
+
+fn access(mode: u64) -> PathAsk {
+    PathAsk::Access { mode: mode as i32 }
+}
+
+fn read_link(buffer: u64, size: u64) -> PathAsk {
+    PathAsk::ReadLink { buffer, size: size as usize }
+}
+
+const NO_FOLLOW: u64 = AT_SYMLINK_NOFOLLOW as u64;
+
+/// The libc crate lacks this one on ARM64.
+const SYS_SENDFILE: c_long = if cfg!(target_arch = "x86_64") { 40 } else { 71 };
+
+const CALLS: &[(c_long, Decode)] = &[
+    (libc::SYS_ioctl, |c| on(c.args[0], FileAsk::Ioctl { request: c.args[1] as u32, argument: c.args[2] })),
+    (libc::SYS_read, |c| transfer(c, true)),
+    (libc::SYS_write, |c| transfer(c, false)),
+    (libc::SYS_pread64, |c| transfer(c, true)),
+    (libc::SYS_pwrite64, |c| transfer(c, false)),
+    (libc::SYS_readv, |c| transfer_vector(c, true)),
+    (libc::SYS_writev, |c| transfer_vector(c, false)),
+    (SYS_SENDFILE, |c| on(c.args[0], FileAsk::Splice)),
+    (libc::SYS_splice, |c| on(c.args[2], FileAsk::Splice)),
+    (libc::SYS_fstat, |c| on(c.args[0], FileAsk::Stat(StatBuffer::Stat(c.args[1])))),
+    (libc::SYS_getdents64, |c| on(c.args[0], FileAsk::List { buffer: c.args[1], size: c.args[2] as u32 as usize })),
+    (libc::SYS_openat, |c| at(c, 0, open(c.args[2]))),
+    // `struct open_how` begins with the flags.
+    (libc::SYS_openat2, |c| at(c, 0, open(u64::from_ne_bytes(c.caller.read(c.args[2], 8).ok()?.try_into().ok()?)))),
+    (libc::SYS_newfstatat, |c| at(c, c.args[3], stat(c.args[2]))),
+    (libc::SYS_statx, |c| at(c, c.args[2], PathAsk::Stat(StatBuffer::Statx(c.args[4])))),
+    (libc::SYS_faccessat, |c| at(c, 0, access(c.args[2]))),
+    (libc::SYS_faccessat2, |c| at(c, c.args[3], access(c.args[2]))),
+    (libc::SYS_readlinkat, |c| at(c, NO_FOLLOW, read_link(c.args[2], c.args[3]))),
+    (libc::SYS_getxattr, |c| plain(c, true, PathAsk::GetAttribute)),
+    (libc::SYS_lgetxattr, |c| plain(c, false, PathAsk::GetAttribute)),
+    (libc::SYS_listxattr, |c| plain(c, true, PathAsk::ListAttributes)),
+    (libc::SYS_llistxattr, |c| plain(c, false, PathAsk::ListAttributes)),
+    (libc::SYS_mknodat, |c| at(c, 0, PathAsk::Prepare)),
+    (libc::SYS_fchmodat, |c| at(c, 0, PathAsk::Prepare)),
+];
+
+/// Newer architectures have only the `at` forms.
+#[cfg(target_arch = "x86_64")]
+const OLD_CALLS: &[(c_long, Decode)] = &[
+    (libc::SYS_open, |c| plain(c, true, open(c.args[1]))),
+    (libc::SYS_creat, |c| plain(c, true, PathAsk::Open { flags: libc::O_CREAT | libc::O_WRONLY })),
+    (libc::SYS_stat, |c| plain(c, true, stat(c.args[1]))),
+    (libc::SYS_lstat, |c| plain(c, false, stat(c.args[1]))),
+    (libc::SYS_access, |c| plain(c, true, access(c.args[1]))),
+    (libc::SYS_readlink, |c| plain(c, false, read_link(c.args[1], c.args[2]))),
+    (libc::SYS_mknod, |c| plain(c, true, PathAsk::Prepare)),
+    (libc::SYS_chmod, |c| plain(c, true, PathAsk::Prepare)),
+];
+#[cfg(not(target_arch = "x86_64"))]
+const OLD_CALLS: &[(c_long, Decode)] = &[];
+
+pub fn numbers() -> Vec<c_long> {
+    CALLS.iter().chain(OLD_CALLS).map(|(number, _)| *number).collect()
+}
+
+pub fn decode(call: &Stopped) -> Option<Call> {
+    CALLS.iter().chain(OLD_CALLS).find(|(number, _)| *number == call.number).and_then(|(_, decode)| decode(call))
+}

@@ -1,0 +1,104 @@
+//! Calls that name a file.
+
+use super::{
+    Context, Kernel, OpenFile, Outcome,
+    calls::{FileAsk, PathAsk},
+    lgpio::EventPipes,
+    metadata,
+    tree::{self, Kind, Node},
+};
+use crate::host::linux::process::{Caller, Handle, errno};
+use libc::{O_CLOEXEC, O_CREAT, O_DIRECTORY, O_EXCL};
+use nix::{
+    errno::Errno,
+    sys::memfd::{MFdFlags, memfd_create},
+};
+use std::{
+    fs::File,
+    os::{fd::AsFd, unix::fs::FileExt},
+    path::{Path, PathBuf},
+};
+
+impl Kernel {
+    pub(super) fn by_path(&mut self, context: &mut Context, folder: i32, path: u64, follow: bool, ask: PathAsk) -> Outcome {
+        let caller = context.call.caller;
+        let path = if path == 0 { PathBuf::new() } else { caller.read_path(path)? };
+        if path.as_os_str().is_empty() {
+            // This is how glibc spells `fstat`.
+            let PathAsk::Stat(buffer) = ask else { return None };
+            return self.by_descriptor(context, folder, FileAsk::Stat(buffer));
+        }
+        let path = self.absolute(caller, folder, &path)?;
+        let Some((path, node)) = self.tree.find(&path, follow) else { return self.outside_the_tree(context, path, ask) };
+        Some(match (ask, &node.kind) {
+            (PathAsk::Open { flags }, _) => self.open(context, path.to_owned(), node.clone(), flags),
+            (PathAsk::Stat(buffer), _) => metadata::stat(node, caller, buffer),
+            (PathAsk::Access { mode }, _) if mode as u32 & !(metadata::mode(node) >> 6) & 7 != 0 => Err(Errno::EACCES),
+            (PathAsk::Access { .. } | PathAsk::ListAttributes, _) => Ok(0),
+            (PathAsk::ReadLink { buffer, size }, Kind::Link(target)) => {
+                let length = size.min(target.len());
+                caller.write(buffer, &target.as_bytes()[..length]).map(|()| length)
+            }
+            (PathAsk::ReadLink { .. }, _) => Err(Errno::EINVAL),
+            (PathAsk::GetAttribute, _) => Err(Errno::ENODATA),
+            (PathAsk::Prepare, _) => Err(Errno::EPERM),
+        })
+    }
+
+    fn absolute(&self, caller: Caller, folder: i32, path: &Path) -> Option<PathBuf> {
+        if path.is_absolute() {
+            return Some(tree::tidy(path));
+        }
+        let mut base = caller.folder(folder)?;
+        // A descriptor of ours reads as `socket:[123]`.
+        if base.is_relative() {
+            base.clone_from(&self.files[self.open_file(caller.file(folder)?)?].path);
+        }
+        Some(tree::tidy(&base.join(path)))
+    }
+
+    fn outside_the_tree(&mut self, context: &Context, path: PathBuf, ask: PathAsk) -> Outcome {
+        let Context { call, listener, .. } = context;
+        match ask {
+            PathAsk::Prepare if EventPipes::is_one(&path) => Some(Ok(0)),
+            PathAsk::Open { flags } if EventPipes::is_one(&path) => {
+                let pipe = self.event_pipes.open(call.caller, &path, flags);
+                Some(pipe.and_then(|pipe| listener.install(call, pipe.as_fd(), flags & O_CLOEXEC != 0)))
+            }
+            PathAsk::Open { .. } if tree::is_raw_memory(&path) => {
+                self.refused.get_or_insert(path);
+                Some(Err(Errno::EACCES))
+            }
+            PathAsk::Open { .. } if tree::is_real_bus(&path) => Some(Err(Errno::EACCES)),
+            PathAsk::Open { .. } if path == Path::new("/dev") => {
+                // An earlier listing may have been given up half-way.
+                let process = call.caller.process();
+                self.listing.retain(|&(other, _)| other != process);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    fn open(&mut self, context: &Context, path: PathBuf, node: Node, flags: i32) -> nix::Result<usize> {
+        let Context { call, listener, .. } = context;
+        let (writes, close_on_exec) = (flags & libc::O_ACCMODE != libc::O_RDONLY, flags & O_CLOEXEC != 0);
+        match &node.kind {
+            _ if flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL => Err(Errno::EEXIST),
+            Kind::Device { .. } | Kind::File(_) if flags & O_DIRECTORY != 0 => Err(Errno::ENOTDIR),
+            Kind::Folder if writes => Err(Errno::EISDIR),
+            Kind::File(_) if writes => Err(Errno::EACCES),
+            Kind::File(bytes) => {
+                let file = File::from(memfd_create("hallsim", MFdFlags::MFD_CLOEXEC)?);
+                file.write_all_at(bytes, 0).map_err(errno)?;
+                listener.install(call, file.as_fd(), close_on_exec)
+            }
+            _ => {
+                self.files.retain(|file| !file.handle.is_closed());
+                let (handle, fd) = Handle::give(listener, call, close_on_exec)?;
+                self.files.push(OpenFile { handle, path, node, flags, i2c: Default::default(), listed: false });
+                Ok(fd)
+            }
+        }
+    }
+}

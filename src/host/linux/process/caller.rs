@@ -1,0 +1,92 @@
+//! The thread that made a system call: its memory and its descriptors.
+
+use nix::{
+    errno::Errno,
+    sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev},
+    unistd::Pid,
+};
+use std::{
+    ffi::OsString,
+    fs,
+    io::{IoSlice, IoSliceMut},
+    os::unix::{ffi::OsStringExt, fs::MetadataExt},
+    path::PathBuf,
+};
+
+/// No page is smaller, so a read that stays within one such block succeeds or fails whole.
+const PAGE: u64 = 4096;
+
+/// Tells one file from another, whatever their descriptors' numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileId(u64, u64);
+
+impl From<fs::Metadata> for FileId {
+    fn from(metadata: fs::Metadata) -> Self {
+        Self(metadata.dev(), metadata.ino())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Caller(Pid);
+
+impl Caller {
+    pub fn new(thread: u32) -> Self {
+        Self(Pid::from_raw(thread as i32))
+    }
+
+    /// A bad address gives EFAULT, as it would from the kernel.
+    pub fn read(self, address: u64, length: usize) -> nix::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        let remote = [RemoteIoVec { base: address as usize, len: length }];
+        match process_vm_readv(self.0, &mut [IoSliceMut::new(&mut bytes)], &remote) {
+            Ok(count) if count == length => Ok(bytes),
+            _ => Err(Errno::EFAULT),
+        }
+    }
+
+    pub fn write(self, address: u64, bytes: &[u8]) -> nix::Result<()> {
+        let remote = [RemoteIoVec { base: address as usize, len: bytes.len() }];
+        match process_vm_writev(self.0, &[IoSlice::new(bytes)], &remote) {
+            Ok(count) if count == bytes.len() => Ok(()),
+            _ => Err(Errno::EFAULT),
+        }
+    }
+
+    pub fn read_path(self, address: u64) -> Option<PathBuf> {
+        let mut path = Vec::new();
+        while path.len() < libc::PATH_MAX as usize {
+            let next = address.checked_add(path.len() as u64)?;
+            let bytes = self.read(next, (PAGE - next % PAGE).min(256) as usize).ok()?;
+            path.extend(bytes.iter().take_while(|&&byte| byte != 0));
+            if bytes.contains(&0) {
+                return Some(OsString::from_vec(path).into());
+            }
+        }
+        None
+    }
+
+    pub fn file(self, fd: i32) -> Option<FileId> {
+        fs::metadata(format!("/proc/{}/fd/{fd}", self.0)).ok().map(FileId::from)
+    }
+
+    /// The folder that a descriptor, or AT_FDCWD, stands for.
+    pub fn folder(self, fd: i32) -> Option<PathBuf> {
+        let link = if fd == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{fd}") };
+        fs::read_link(format!("/proc/{}/{link}", self.0)).ok()
+    }
+
+    /// How far a descriptor has been read.
+    pub fn position(self, fd: i32) -> Option<u64> {
+        self.number_in(&format!("fdinfo/{fd}"), "pos:")
+    }
+
+    /// The process that the thread belongs to.
+    pub fn process(self) -> Option<u64> {
+        self.number_in("status", "Tgid:")
+    }
+
+    fn number_in(self, file: &str, label: &str) -> Option<u64> {
+        let text = fs::read(format!("/proc/{}/{file}", self.0)).ok()?;
+        String::from_utf8_lossy(&text).lines().find_map(|line| line.strip_prefix(label)?.trim().parse().ok())
+    }
+}
