@@ -1,9 +1,13 @@
 //! Firmware images, and what they say about their source.
 
+mod debug;
 mod elf;
 mod hex;
 mod startup;
 
+pub use debug::{Frame, Variable};
+
+use debug::{Debugging, Symbols};
 use super::{Chip, cpu::Program};
 use crate::input::{self, Error};
 use std::{
@@ -29,17 +33,8 @@ struct Image {
     elf: Vec<u8>,
     /// The address after the last static variable, if the ELF says.
     static_end: Option<u16>,
+    debugging: OnceLock<Debugging>,
     decoded: OnceLock<Arc<Program>>,
-}
-
-/// Where a firmware's variable is kept, lowest byte first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Variable {
-    /// In the data space.
-    pub address: u16,
-    /// In bytes.
-    pub size: usize,
-    pub signed: bool,
 }
 
 impl Firmware {
@@ -93,11 +88,25 @@ impl Firmware {
 
     /// Names the code at a byte address in flash: `loop at sketch.ino:41`.
     pub(crate) fn describe(&self, pc: u32) -> String {
-        format!("address {pc:#06x}")
+        self.frames(pc)[0].to_string()
     }
 
+    /// The function at a byte address in flash, and those that it was inlined into.
+    pub(super) fn frames(&self, pc: u32) -> Vec<Frame> {
+        self.debugging().frames(&self.0.elf, self.chip(), pc)
+    }
+
+    pub(super) fn symbols(&self) -> &Symbols {
+        &self.debugging().symbols
+    }
+
+    /// A global or static variable, or a part of one: `count`, `loop::last`, `squares[3].state`.
     pub(crate) fn variable(&self, name: &str) -> Result<Variable, Error> {
-        Err(Error::new(format!("the firmware has no variable `{name}`")))
+        self.debugging().variable(&self.0.elf, name)
+    }
+
+    fn debugging(&self) -> &Debugging {
+        self.0.debugging.get_or_init(|| Debugging::read(&self.0.elf))
     }
 }
 

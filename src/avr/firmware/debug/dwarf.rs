@@ -1,0 +1,146 @@
+//! DWARF, which the Arduino IDE, PlatformIO and Rust write. It is read afresh for each question, since
+//! questions are rare and only the unit concerned is parsed.
+
+use super::{
+    super::{DATA_BASE, elf::File},
+    Frame,
+    symbols::source_name,
+    variable::{MAX_DEPTH, Member, Type},
+};
+use addr2line::gimli::{self, AttributeValue, EndianSlice, LittleEndian, Operation};
+use object::{Object, ObjectSection};
+use std::sync::Arc;
+
+type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+
+/// The most entries that one variable's type may take to describe.
+const MAX_ENTRIES: u32 = 10_000;
+
+fn load(elf: &[u8]) -> Option<gimli::Dwarf<Reader<'_>>> {
+    let file = File::parse(elf).ok()?;
+    let section = |id: gimli::SectionId| {
+        let data = file.section_by_name(id.name()).and_then(|section| section.data().ok());
+        Ok::<_, ()>(Reader::new(data.unwrap_or_default(), LittleEndian))
+    };
+    gimli::Dwarf::load(section).ok()
+}
+
+/// A frame's function is empty if DWARF gives only its line.
+pub fn frames(elf: &[u8], pc: u32) -> Option<Vec<Frame>> {
+    let context = addr2line::Context::from_dwarf(load(elf)?).ok()?;
+    let mut found = context.find_frames(pc.into()).skip_all_loads().ok()?;
+    let mut frames = Vec::new();
+    while let Some(frame) = found.next().ok()? {
+        let function = frame.function.and_then(|name| Some(source_name(&name.raw_name().ok()?)));
+        let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line?)));
+        frames.push(Frame { function: function.unwrap_or_default(), line });
+    }
+    Some(frames)
+}
+
+/// The type of the variable at an address in the data space.
+pub fn type_at(elf: &[u8], address: u32) -> Option<Type> {
+    let dwarf = load(elf)?;
+    let mut headers = dwarf.units();
+    let units: Vec<_> = std::iter::from_fn(|| dwarf.unit(headers.next().ok()??).ok()).collect();
+    for unit in &units {
+        let mut entries = unit.entries();
+        while let Some(entry) = entries.next_dfs().ok()? {
+            if let Some(Operation::Address { address: at }) = first_operation(unit, entry, gimli::DW_AT_location)
+                && entry.tag() == gimli::DW_TAG_variable
+                && at & !DATA_BASE == u64::from(address)
+                // Rust leaves out the data space's base, but then a constant in flash can look the same.
+                && (at >= DATA_BASE || unit.header.address_size() == 2)
+            {
+                return Types { dwarf: &dwarf, units: &units, budget: MAX_ENTRIES }.of(unit, entry, 0);
+            }
+        }
+    }
+    None
+}
+
+fn first_operation<'a>(
+    unit: &gimli::Unit<Reader<'a>>,
+    entry: &Entry<'a>,
+    attribute: gimli::DwAt,
+) -> Option<Operation<Reader<'a>>> {
+    entry.attr_value(attribute)?.exprloc_value()?.operations(unit.encoding()).next().ok()?
+}
+
+fn number(entry: &Entry, attribute: gimli::DwAt) -> Option<u32> {
+    entry.attr_value(attribute)?.udata_value()?.try_into().ok()
+}
+
+struct Types<'u, 'a> {
+    dwarf: &'u gimli::Dwarf<Reader<'a>>,
+    units: &'u [gimli::Unit<Reader<'a>>],
+    budget: u32,
+}
+
+impl<'u, 'a> Types<'u, 'a> {
+    /// The type of a variable, member or array's element, or what a qualifier or another name stands for.
+    fn of(&mut self, unit: &'u gimli::Unit<Reader<'a>>, entry: &Entry<'a>, depth: u32) -> Option<Type> {
+        self.budget = self.budget.checked_sub(1).filter(|_| depth < MAX_DEPTH)?;
+        let links = [gimli::DW_AT_type, gimli::DW_AT_specification, gimli::DW_AT_abstract_origin];
+        let (unit, offset) = match links.into_iter().find_map(|link| entry.attr_value(link))? {
+            AttributeValue::UnitRef(offset) => (unit, offset),
+            AttributeValue::DebugInfoRef(offset) => {
+                self.units.iter().find_map(|unit| Some((unit, offset.to_unit_offset(&unit.header)?)))?
+            }
+            _ => return None,
+        };
+        let entry = unit.entry(offset).ok()?;
+        let size = number(&entry, gimli::DW_AT_byte_size);
+        match entry.tag() {
+            gimli::DW_TAG_base_type => Some(match entry.attr_value(gimli::DW_AT_encoding)? {
+                AttributeValue::Encoding(gimli::DW_ATE_float) => Type::Float,
+                AttributeValue::Encoding(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char) => {
+                    Type::Integer { size: size?, signed: true }
+                }
+                _ => Type::Integer { size: size?, signed: false },
+            }),
+            gimli::DW_TAG_pointer_type => Some(Type::Integer { size: 2, signed: false }),
+            gimli::DW_TAG_enumeration_type => {
+                let is_negative = |value: &Entry| {
+                    matches!(value.attr_value(gimli::DW_AT_const_value), Some(AttributeValue::Sdata(..0)))
+                };
+                Some(Type::Integer { size: size?, signed: children(unit, offset)?.iter().any(is_negative) })
+            }
+            gimli::DW_TAG_array_type => {
+                let element = self.of(unit, &entry, depth + 1)?;
+                let ranges = children(unit, offset).filter(|ranges| ranges.len() < MAX_DEPTH as usize)?;
+                ranges.iter().rev().try_fold(element, |element, range| {
+                    let length = number(range, gimli::DW_AT_count)
+                        .or_else(|| number(range, gimli::DW_AT_upper_bound)?.checked_add(1))?;
+                    Some(Type::Array { element: Arc::new(element), length })
+                })
+            }
+            gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
+                let members = children(unit, offset)?;
+                let members = members.iter().filter_map(|member| self.member(unit, member, depth + 1)).collect();
+                Some(Type::Struct { size: size?, members })
+            }
+            _ => self.of(unit, &entry, depth + 1),
+        }
+    }
+
+    fn member(&mut self, unit: &'u gimli::Unit<Reader<'a>>, entry: &Entry<'a>, depth: u32) -> Option<Member> {
+        let has = |attribute| entry.attr(attribute).is_some();
+        if entry.tag() != gimli::DW_TAG_member || has(gimli::DW_AT_bit_size) || has(gimli::DW_AT_declaration) {
+            return None;
+        }
+        let name = self.dwarf.attr_string(unit, entry.attr_value(gimli::DW_AT_name)?).ok()?;
+        let offset = match first_operation(unit, entry, gimli::DW_AT_data_member_location) {
+            Some(Operation::PlusConstant { value }) => value as u32,
+            _ => number(entry, gimli::DW_AT_data_member_location).unwrap_or(0),
+        };
+        Some(Member { name: name.to_string_lossy().into_owned(), offset, of_type: self.of(unit, entry, depth)? })
+    }
+}
+
+fn children<'a>(unit: &gimli::Unit<Reader<'a>>, offset: gimli::UnitOffset) -> Option<Vec<Entry<'a>>> {
+    let mut tree = unit.entries_tree(Some(offset)).ok()?;
+    let mut children = tree.root().ok()?.children();
+    Some(std::iter::from_fn(|| Some(children.next().ok()??.entry().clone())).collect())
+}

@@ -1,0 +1,81 @@
+//! The names of functions and variables.
+
+use super::super::{DATA_BASE, EEPROM_BASE, elf::File};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+use std::ops::Range;
+
+pub struct Symbol {
+    /// As the source spells it.
+    pub name: String,
+    /// As the linker spells it.
+    pub linkage: String,
+    /// Byte addresses, in flash for a function and in the data space for a variable.
+    pub range: Range<u32>,
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    /// In order of address.
+    functions: Vec<Symbol>,
+    pub variables: Vec<Symbol>,
+}
+
+/// Demangles, and drops parameter lists and the suffixes of compilers' copies.
+pub fn source_name(linkage: &str) -> String {
+    let is_mangled = linkage.starts_with("_Z") || linkage.starts_with("_R");
+    // Rust's mangling has dots of its own.
+    let is_rust = linkage.starts_with("_R") || linkage.contains('$');
+    let stem = if is_rust { linkage } else { linkage.split('.').next().unwrap_or_default() };
+    let demangled = if is_mangled { addr2line::demangle_auto(stem.into(), None) } else { stem.into() };
+    let mut depth = 0;
+    let outside_brackets = |&c: &char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0 && c != ')'
+    };
+    demangled.trim_end_matches(" const").chars().filter(outside_brackets).collect()
+}
+
+impl Symbols {
+    pub fn read(file: &File) -> Self {
+        let mut symbols = Self::default();
+        for symbol in file.symbols() {
+            let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
+            let (Some(section), Ok(linkage)) = (section, symbol.name()) else { continue };
+            let (list, start, end) = match (symbol.address(), symbol.size()) {
+                _ if linkage.is_empty() || linkage.starts_with('.') => continue,
+                (address @ DATA_BASE..EEPROM_BASE, size @ 1..) => {
+                    (&mut symbols.variables, address - DATA_BASE, address - DATA_BASE + size)
+                }
+                _ if section.kind() != SectionKind::Text => continue,
+                // A label in assembly has no size, and reaches to the next symbol.
+                (address, 0) => (&mut symbols.functions, address, section.address() + section.size()),
+                (address, size) => (&mut symbols.functions, address, address + size),
+            };
+            let range = start as u32..end as u32;
+            list.push(Symbol { name: source_name(linkage), linkage: linkage.to_owned(), range });
+        }
+        // Of those at one address, the last is the tightest, and not a weak alias of `__bad_interrupt`.
+        let rank = |symbol: &Symbol| (symbol.range.start, !symbol.range.end, !symbol.name.starts_with("__vector"));
+        symbols.functions.sort_by_key(rank);
+        symbols
+    }
+
+    pub fn function_at(&self, pc: u32) -> Option<&Symbol> {
+        let before = &self.functions[..self.functions.partition_point(|symbol| symbol.range.start <= pc)];
+        before.last().filter(|symbol| symbol.range.contains(&pc))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_shown_as_the_source_spells_them() {
+        assert_eq!(source_name("_ZN7TwoWire5writeEh.part.1"), "TwoWire::write");
+        assert_eq!(source_name("_ZZ4loopE5local"), "loop::local");
+        assert_eq!(source_name("_ZL5count.lto_priv.7"), "count");
+        assert_eq!(source_name("n.1614"), "n");
+        assert_eq!(source_name("_ZN5board4scan17h0123456789abcdefE"), "board::scan");
+    }
+}
