@@ -50,7 +50,9 @@ impl Bus {
                 _ if op.kind.words() != words as usize => false,
                 Kind::icall | Kind::eicall => true,
                 // A call of the next instruction only makes room on the stack.
-                Kind::call | Kind::rcall => op.k != next && callee.is_none_or(|callee| self.leads_to(op.k, callee)),
+                Kind::call | Kind::rcall => {
+                    op.k != next && callee.is_none_or(|callee| self.leads_to(op.k, callee))
+                }
                 _ => false,
             };
             plausible.then_some(at)
@@ -65,6 +67,7 @@ impl Bus {
         let called = self.firmware.symbols().function_at(2 * target);
         let end = |range: &Range<u32>| range.end.min(self.firmware.flash().len() as u32);
         callee.contains(&(2 * target))
-            || called.is_some_and(|symbol| (symbol.range.start..end(&symbol.range)).step_by(2).any(jumps_there))
+            || called
+                .is_some_and(|symbol| (symbol.range.start..end(&symbol.range)).step_by(2).any(jumps_there))
     }
 }

@@ -8,6 +8,7 @@ mod bus;
 mod chip;
 mod clock;
 mod cpu;
+mod debugging;
 mod findings;
 mod firmware;
 mod io;
@@ -17,8 +18,12 @@ mod peripherals;
 mod run;
 mod schedule;
 mod stack;
+#[cfg(test)]
+mod tests;
+mod waiting;
 
 pub use chip::{Chip, Pin};
+pub use debugging::{Trap, Traps, Watchpoint};
 pub use firmware::{Firmware, Variable};
 pub use output::{Output, ResetCause, Stop, TwiReply, TwiStep};
 
@@ -28,6 +33,7 @@ use crate::{
 };
 use bus::Bus;
 use cpu::Program;
+use debugging::Debugging;
 use map::Map;
 use peripherals::{
     adc::Adc,
@@ -42,6 +48,7 @@ use peripherals::{
 };
 use schedule::Schedule;
 use std::sync::Arc;
+use waiting::Waiting;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
@@ -77,6 +84,8 @@ pub struct Avr {
     asleep_cycles: u64,
     /// Counts whatever could make one turn of a loop differ from the next, but for registers and RAM.
     effects: u64,
+    waiting: Waiting,
+    debugging: Option<Box<Debugging>>,
 }
 
 impl Avr {
@@ -100,6 +109,8 @@ impl Avr {
             end: 0,
             asleep_cycles: 0,
             effects: 0,
+            waiting: Waiting::default(),
+            debugging: None,
             bus,
         };
         avr.enter_reset(ResetCause::PowerOn);

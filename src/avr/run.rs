@@ -45,7 +45,13 @@ impl Avr {
             }
             limit = cpu.cycle + 1;
         }
-        let exit = cpu.run(&self.program, limit);
+        if let Some(debugging) = self.debugging.take() {
+            return self.step_with_traps(debugging);
+        }
+        if cpu.cycle >= self.waiting.next_look {
+            return self.look_for_a_wait(limit);
+        }
+        let exit = cpu.run(&self.program, limit.min(self.waiting.next_look));
         self.finish(exit, limit);
     }
 

@@ -215,3 +215,15 @@ impl Cpu {
         self.exit
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_fused_run_outgrows_its_window() {
+        for (kind, parts) in FUSIONS {
+            assert!(parts.iter().map(|part| part.words()).sum::<usize>() <= WINDOW, "{kind:?}");
+        }
+    }
+}

@@ -7,6 +7,8 @@ mod instructions;
 mod lookahead;
 mod program;
 
+#[cfg(test)]
+pub use dispatch::FUSIONS;
 pub use dispatch::Kind;
 pub use program::{Op, Program};
 
@@ -182,11 +184,6 @@ impl Cpu {
     #[inline(always)]
     pub fn is_ram(&self, address: u16) -> bool {
         address >= self.ram_start && address <= self.ram_end
-    }
-
-    /// The I/O registers and RAM.
-    pub fn memory(&self) -> &[u8] {
-        &self.data[..=usize::from(self.ram_end)]
     }
 
     pub fn sreg(&self) -> u8 {

@@ -7,9 +7,9 @@ mod startup;
 
 pub use debug::{Frame, Variable};
 
-use debug::{Debugging, Symbols};
 use super::{Chip, cpu::Program};
 use crate::input::{self, Error};
+use debug::{Debugging, Symbols};
 use std::{
     fmt,
     path::Path,

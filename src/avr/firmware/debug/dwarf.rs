@@ -118,7 +118,8 @@ impl<'u, 'a> Types<'u, 'a> {
             }
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
                 let members = children(unit, offset)?;
-                let members = members.iter().filter_map(|member| self.member(unit, member, depth + 1)).collect();
+                let members =
+                    members.iter().filter_map(|member| self.member(unit, member, depth + 1)).collect();
                 Some(Type::Struct { size: size?, members })
             }
             _ => self.of(unit, &entry, depth + 1),
@@ -127,7 +128,8 @@ impl<'u, 'a> Types<'u, 'a> {
 
     fn member(&mut self, unit: &'u gimli::Unit<Reader<'a>>, entry: &Entry<'a>, depth: u32) -> Option<Member> {
         let has = |attribute| entry.attr(attribute).is_some();
-        if entry.tag() != gimli::DW_TAG_member || has(gimli::DW_AT_bit_size) || has(gimli::DW_AT_declaration) {
+        if entry.tag() != gimli::DW_TAG_member || has(gimli::DW_AT_bit_size) || has(gimli::DW_AT_declaration)
+        {
             return None;
         }
         let name = self.dwarf.attr_string(unit, entry.attr_value(gimli::DW_AT_name)?).ok()?;
@@ -135,7 +137,11 @@ impl<'u, 'a> Types<'u, 'a> {
             Some(Operation::PlusConstant { value }) => value as u32,
             _ => number(entry, gimli::DW_AT_data_member_location).unwrap_or(0),
         };
-        Some(Member { name: name.to_string_lossy().into_owned(), offset, of_type: self.of(unit, entry, depth)? })
+        Some(Member {
+            name: name.to_string_lossy().into_owned(),
+            offset,
+            of_type: self.of(unit, entry, depth)?,
+        })
     }
 }
 

@@ -55,7 +55,8 @@ impl Symbols {
             list.push(Symbol { name: source_name(linkage), linkage: linkage.to_owned(), range });
         }
         // Of those at one address, the last is the tightest, and not a weak alias of `__bad_interrupt`.
-        let rank = |symbol: &Symbol| (symbol.range.start, !symbol.range.end, !symbol.name.starts_with("__vector"));
+        let rank =
+            |symbol: &Symbol| (symbol.range.start, !symbol.range.end, !symbol.name.starts_with("__vector"));
         symbols.functions.sort_by_key(rank);
         symbols
     }

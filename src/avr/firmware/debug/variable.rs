@@ -23,11 +23,20 @@ pub enum Type {
     #[default]
     Unknown,
     /// Pointers, enumerations and Booleans too.
-    Integer { size: u32, signed: bool },
+    Integer {
+        size: u32,
+        signed: bool,
+    },
     Float,
-    Array { element: Arc<Type>, length: u32 },
+    Array {
+        element: Arc<Type>,
+        length: u32,
+    },
     /// Bit fields are left out.
-    Struct { size: u32, members: Arc<[Member]> },
+    Struct {
+        size: u32,
+        members: Arc<[Member]>,
+    },
 }
 
 #[derive(Debug)]
@@ -105,7 +114,9 @@ impl Debugging {
         let error = Error::new(format!("the firmware has no variable `{name}`"));
         match found[..] {
             [symbol] => Ok(symbol),
-            [] if all().next().is_none() => Err(error.help("names are only in the .elf file, if it is not stripped")),
+            [] if all().next().is_none() => {
+                Err(error.help("names are only in the .elf file, if it is not stripped"))
+            }
             [] => {
                 let near = nearest(name, all().map(|symbol| symbol.name.as_str()));
                 let guess = near.map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();

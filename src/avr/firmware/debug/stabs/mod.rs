@@ -44,7 +44,8 @@ pub struct Stabs {
 
 impl Stabs {
     pub fn read(file: &File) -> Self {
-        let section = |name| file.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
+        let section =
+            |name| file.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
         let strings = section(".stabstr");
         let (mut stabs, mut types) = (Self::default(), Types::default());
         let (mut file, mut function) = (Arc::<str>::from(""), 0);
