@@ -10,6 +10,7 @@ use vcd::{IdCode, TimescaleUnit, Value};
 
 /// sigrok visits every tick, so the tick is the coarsest that VCD allows and that tells an LED's 0 from its 1.
 const TICK_NS: u32 = 100;
+const LONGEST_PULSE: Time = Time::us(1);
 /// Longer than a serial byte at 110 baud, the longest waveform that is drawn at once.
 const WINDOW: Time = Time::ms(100);
 const MOST_HELD: usize = 1 << 19;
@@ -79,9 +80,15 @@ impl<W: Write> VcdWriter<W> {
         if signal.value == value {
             return Ok(());
         }
-        // A pulse shorter than a tick is stretched to one, since an LED counts it.
-        let earliest = signal.changed_in + u64::from(signal.changed_at.is_some_and(|last| last < at));
-        let tick = tick_of(at).max(earliest).max(self.tick.unwrap_or(0));
+        // An LED reads a pulse's width, so that is rounded once and not at both edges, and never to nothing.
+        let tick = match signal.changed_at.map(|last| at - last).filter(|held| *held > Time::ZERO) {
+            Some(high) if signal.value == Value::V1 && high < LONGEST_PULSE => {
+                signal.changed_in + tick_of(high).max(1)
+            }
+            Some(_) => tick_of(at).max(signal.changed_in + 1),
+            None => tick_of(at),
+        };
+        let tick = tick.max(self.tick.unwrap_or(0));
         if tick > 0 {
             self.advance(tick)?;
             self.out.change_scalar(self.signals[index].code, value)?;
@@ -130,6 +137,12 @@ mod tests {
     fn edges_are_sorted_and_repeats_dropped() {
         let edges = [(0, 0, Some(true)), (900, 0, Some(false)), (500, 1, Some(true)), (950, 1, Some(true))];
         assert_eq!(changes(&edges), "#0 1! z\" #5 1\" #9 0! #100 ");
+    }
+
+    #[test]
+    fn a_pulse_keeps_its_width_wherever_it_falls() {
+        let edges = [(0, 0, Some(false)), (1050, 0, Some(true)), (1737, 0, Some(false))];
+        assert_eq!(changes(&edges), "#0 0! z\" #11 1! #18 0! #100 ");
     }
 
     #[test]

@@ -230,3 +230,37 @@ fn a_traces_text_cannot_act_on_the_terminal() {
             .stdout;
     assert!(!report.contains('\x1b'));
 }
+
+#[test]
+fn what_a_timeout_sends_is_excused_only_if_the_other_hand_came_too_soon_for_it() {
+    let with_rests = |mut script: Script, scans: u32, says_at: Option<u32>| {
+        script.boot().flip("e2");
+        for scan in 0..scans {
+            if Some(scan) == says_at {
+                script.say("settled\n");
+            }
+            script.scan();
+        }
+        script.play("e4");
+        script
+    };
+    let real = with_rests(Script::real(), 60, Some(5));
+    compare(&real, &with_rests(Script::simulated(), 2, None), &[])
+        .exits(0)
+        .says("simulated had already moved on");
+    compare(&real, &with_rests(Script::simulated(), 8, None), &[]).exits(1).says("settled");
+    compare(&with_rests(Script::real(), 60, Some(50)), &with_rests(Script::simulated(), 2, None), &[])
+        .exits(1);
+}
+
+#[test]
+fn no_line_can_go_missing_unnoticed() {
+    let whole = game();
+    for (index, _) in whole.events.iter().enumerate().filter(|(_, event)| event["kind"] == "serial") {
+        for mut lacking in [game(), Script { source: "capture", ..game() }] {
+            lacking.events.remove(index);
+            compare(&lacking, &whole, &[]).exits(1);
+            compare(lacking.keep("serial"), &played(Script::real(), GAME), &[]).exits(1);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod captures;
 mod compare;
 mod replay;
+mod runs;
 mod script;
 mod sigrok;
 #[path = "../support/mod.rs"]

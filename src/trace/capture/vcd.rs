@@ -9,6 +9,7 @@ use std::{
     io::{self, BufRead},
 };
 
+const MOST_SIGNALS: usize = 4096;
 const LONGEST_TOKEN: usize = 1 << 16;
 
 pub struct Dump<R> {
@@ -44,6 +45,11 @@ impl<R: BufRead> Dump<R> {
                 (b"timescale", _) => {
                     let unknown = || dump.tokens.problem(format!("`{}` is not a timescale", words.join(" ")));
                     dump.tick_fs = femtoseconds(&words.concat()).ok_or_else(unknown)?;
+                }
+                (b"var", _) if dump.codes.len() + dump.other_codes.len() == MOST_SIGNALS => {
+                    return Err(dump
+                        .tokens
+                        .problem(format!("more than the limit of {MOST_SIGNALS} signals")));
                 }
                 (b"var", [kind, width, code, name @ ..]) if !name.is_empty() => {
                     if width != "1" || kind == "real" {

@@ -129,6 +129,20 @@ impl Clocks {
             .map_or(Time::NEVER, |last| last[side] + (self.ends[1 - side] - last[1 - side]) / 2)
     }
 
+    /// How long `side` had waited at `at` since the last anchor, and how long the other trace waited there in all.
+    /// `beyond_end` is how long the other may have run after its last event.
+    pub fn waits(&self, side: usize, at: Time, beyond_end: Time) -> Option<(Time, Time)> {
+        let (other, next) = (1 - side, self.anchors.partition_point(|anchor| anchor[side] <= at));
+        let last = self.anchors[next.checked_sub(1)?];
+        let until = self.anchors.get(next).map_or(self.ends[other] + beyond_end, |next| next[other]);
+        Some((at - last[side], until - last[other]))
+    }
+
+    /// The instant of `side` at which the other trace ended, if they kept one pace after the last anchor.
+    pub fn others_end(&self, side: usize) -> Time {
+        self.anchors.last().map_or(Time::NEVER, |last| last[side] + (self.ends[1 - side] - last[1 - side]))
+    }
+
     pub fn anchors(&self) -> &[[Time; 2]] {
         &self.anchors
     }

@@ -106,72 +106,13 @@ impl Common {
                 if marking {
                     topic.marks_time()
                 } else {
-                    matches!(topic, Topic::Leds(_) | Topic::Writes(..) | Topic::Spi)
+                    matches!(topic, Topic::Leds(_) | Topic::Writes(..) | Topic::Spi | Topic::Moves)
                 }
             });
             chosen.flat_map(|(_, alignment)| alignment.matches.clone()).collect()
         };
         let anchors = Some(anchors(true)).filter(|found| !found.is_empty()).unwrap_or_else(|| anchors(false));
         (alignments, Clocks::new(anchors, self.spans))
-    }
-
-    /// Drops what `side` has from before the other trace began. Returns how many facts that was.
-    pub fn trim_start(
-        &mut self,
-        side: usize,
-        alignments: &BTreeMap<Topic, Alignment>,
-        clocks: &Clocks,
-    ) -> usize {
-        let first_change = self.tracks.get(&Topic::Inputs).and_then(|tracks| tracks[side].first());
-        let (seen_from, set_up_until) =
-            (clocks.seen_from(side), first_change.map_or(Time::NEVER, |(at, _)| *at));
-        let mut dropped = 0;
-        for (topic, tracks) in &mut self.tracks {
-            let Some(gap) =
-                alignments[topic].gaps.first().filter(|gap| gap.range.iter().all(|range| range.start == 0))
-            else {
-                continue;
-            };
-            let until = if topic.has_levels() { seen_from } else { seen_from.max(set_up_until) };
-            let count = tracks[side][gap.range[side].clone()].partition_point(|(at, _)| *at < until);
-            let missed: Vec<_> = tracks[side].drain(..count).collect();
-            for (_, fact) in &missed {
-                if let Fact::Level(channel, high) = *fact {
-                    self.first[side].entry(channel).and_modify(|first| first.1 = high);
-                }
-            }
-            // The late trace may have come in on the middle of a line.
-            let tail_of = |end: &[u8]| {
-                missed.iter().any(
-                    |(_, fact)| matches!(fact, Fact::Text(line) if line.ends_with(&end[end.len() / 2..])),
-                )
-            };
-            if !gap.range[1 - side].is_empty()
-                && matches!(tracks[1 - side].first(), Some((_, Fact::Text(end))) if tail_of(end))
-            {
-                tracks[1 - side].remove(0);
-            }
-            dropped += count;
-        }
-        dropped
-    }
-
-    /// The same for what came after the other trace ended.
-    pub fn trim_end(
-        &mut self,
-        side: usize,
-        alignments: &BTreeMap<Topic, Alignment>,
-        clocks: &Clocks,
-    ) -> usize {
-        let (seen_until, mut dropped) = (clocks.seen_until(side), 0);
-        for (topic, tracks) in &mut self.tracks {
-            let at_end =
-                |gap: &&super::align::Gap| (0..2).all(|side| gap.range[side].end == tracks[side].len());
-            let Some(gap) = alignments[topic].gaps.last().filter(at_end) else { continue };
-            let kept = tracks[side].partition_point(|(at, _)| *at <= seen_until).max(gap.range[side].start);
-            dropped += tracks[side].drain(kept..).count();
-        }
-        dropped
     }
 }
 

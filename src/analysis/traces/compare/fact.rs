@@ -76,7 +76,7 @@ impl Topic {
 
     /// Whether its facts happen, as against being a state that a capture may come upon at any time.
     pub fn marks_time(self) -> bool {
-        matches!(self, Self::Inputs | Self::Sensors | Self::Serial(_) | Self::Moves)
+        matches!(self, Self::Inputs | Self::Sensors | Self::Serial(_))
     }
 
     /// As the JSON report spells it.

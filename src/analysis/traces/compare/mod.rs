@@ -14,13 +14,14 @@ mod report;
 mod serial;
 mod steady;
 mod timing;
+mod unseen;
 mod words;
 
 pub use digest::Digest;
 pub use options::{Options, Skip};
 pub use timing::Timing;
 
-use super::{board_of, counted};
+use super::board_of;
 use crate::{board::Board, chess::Square, input::Error, trace::TraceReader, units::Time};
 use align::Clocks;
 use common::Common;
@@ -105,9 +106,10 @@ pub fn compare(mut sides: [Digest; 2], options: &Options) -> Result<Comparison, 
     sides.iter_mut().for_each(Digest::close);
     let words = words_for(&sides);
     let mut common = Common::of(&mut sides, &words, options)?;
-    trim(&mut common, &sides, &words, options);
+    unseen::trim(&mut common, &sides, &words, options);
 
-    let (alignments, clocks) = common.align();
+    let (mut alignments, clocks) = common.align();
+    unseen::excuse(&mut common, &mut alignments, &clocks, &sides, &words);
     let mut differences = Differences { words: &words, clocks: &clocks, found: Vec::new() };
     differences.first_levels(&common.first);
     for (&topic, tracks) in &common.tracks {
@@ -162,40 +164,6 @@ fn words_for<'a>(sides: &[Digest<'a>; 2]) -> Words<'a> {
     let informed = &sides
         [usize::from((sides[1].saw_set_up, sides[1].simulated) > (sides[0].saw_set_up, sides[0].simulated))];
     Words { board: sides[0].board, names, inverted: informed.inverted.clone() }
-}
-
-/// Leaves out what one trace began too late, or ended too early, to see.
-fn trim(common: &mut Common, sides: &[Digest; 2], words: &Words, options: &Options) {
-    let polls = common.first.iter().all(|first| !first.is_empty());
-    for side in 0..2 {
-        let (own, other) = (&words.names[side], &words.names[1 - side]);
-        let other_is_late =
-            polls && sides[side].saw_set_up && !sides[1 - side].saw_set_up && !sides[1 - side].simulated;
-        let starts_first = |clocks: &Clocks| {
-            let lead = |first: &[Time; 2], side: usize| first[side] - common.spans[side].0;
-            clocks.anchors().first().is_some_and(|first| lead(first, side) > lead(first, 1 - side))
-        };
-        if other_is_late || options.overlap {
-            let (alignments, clocks) = common.align();
-            if (other_is_late || starts_first(&clocks))
-                && let count @ 1.. = common.trim_start(side, &alignments, &clocks)
-            {
-                common.notes.push(format!(
-                    "{other} begins later, so the first {} of {own} went uncompared",
-                    counted(count, "event")
-                ));
-            }
-        }
-        if options.overlap {
-            let (alignments, clocks) = common.align();
-            if let count @ 1.. = common.trim_end(side, &alignments, &clocks) {
-                common.notes.push(format!(
-                    "{other} ends earlier, so the last {} of {own} went uncompared",
-                    counted(count, "event")
-                ));
-            }
-        }
-    }
 }
 
 /// Sorted, and without the sensors' differences that the reads show too.

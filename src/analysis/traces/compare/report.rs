@@ -41,7 +41,9 @@ impl Comparison {
                 names[side]
             )?;
         }
-        for difference in rest.iter().take(MOST_LISTED) {
+        let mut listed: Vec<&Difference> = rest.iter().take(MOST_LISTED).collect();
+        listed.sort_by_key(|difference| difference.at[side]);
+        for difference in listed {
             writeln!(text, "  {:>12}   {}", difference.at[side].stamp(), difference.message)?;
         }
         if rest.len() > MOST_LISTED {

@@ -60,12 +60,18 @@ impl Stream {
 
 /// Makes a last line that the end of its trace cut short the same as the other trace's.
 pub fn complete_last_line(cut: &mut Track, other: &Track) {
-    let place = cut.len().saturating_sub(1);
-    let Some((_, Fact::Text(start))) = cut.last_mut() else { return };
-    let goes_on = |(_, fact): &&(Time, Fact)| matches!(fact, Fact::Text(line) if line.starts_with(start));
-    if !start.ends_with(b"\n")
-        && let Some((_, Fact::Text(line))) = other.get(place).into_iter().chain(other.last()).find(goes_on)
+    let Some(((_, Fact::Text(start)), before)) = cut.split_last_mut() else { return };
+    let line = |place: usize| match other.get(place) {
+        Some((_, Fact::Text(line))) if line.starts_with(start) => Some(line),
+        _ => None,
+    };
+    let follows_the_same = |place: &usize| {
+        place.checked_sub(1).map(|last| &other[last].1) == before.last().map(|(_, fact)| fact)
+    };
+    let places = (0..other.len()).filter(|&place| line(place).is_some()).filter(follows_the_same);
+    if let Some(whole) = places.min_by_key(|place| place.abs_diff(before.len())).and_then(line)
+        && !start.ends_with(b"\n")
     {
-        start.clone_from(line);
+        *start = whole.clone();
     }
 }

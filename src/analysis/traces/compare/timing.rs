@@ -74,6 +74,10 @@ impl Clockwork {
         }
     }
 
+    pub fn scan_period(&self) -> Option<Time> {
+        self.scans.steady_median().map(Time::from_secs)
+    }
+
     pub fn change(&mut self, at: Time) {
         self.report.cause(at);
         self.light.cause(at);
