@@ -19,5 +19,13 @@ mod trace;
 mod units;
 mod wire;
 
+pub use board::Board;
+pub use chess::Square;
+pub use events::{Colour, Event, EventKind, Finding, FindingKind, I2cTransfer, Party};
+pub use input::Error;
+pub use scenario::{Scenario, Snapshot, Snapshots};
+pub use simulation::{Setup, Simulation, Start};
+pub use units::Time;
+
 #[doc(hidden)]
 pub use cli::main;

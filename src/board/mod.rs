@@ -1,13 +1,13 @@
 //! A board's description: which parts it has and how they are wired.
 
-pub mod buttons;
-pub mod chains;
-pub mod controller;
-pub mod electrics;
+mod buttons;
+mod chains;
+mod controller;
+mod electrics;
 mod layering;
-pub mod modules;
+mod modules;
 pub mod reference;
-pub mod sensing;
+mod sensing;
 mod wires;
 
 pub use buttons::{Button, Contact};

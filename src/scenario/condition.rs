@@ -244,7 +244,7 @@ fn read_rail(node: &Node, board: &Board) -> Result<Condition, Error> {
 }
 
 /// The moves in a list or a string, without their numbers.
-pub(super) fn move_words(node: &Node) -> Result<Vec<String>, Error> {
+pub fn move_words(node: &Node) -> Result<Vec<String>, Error> {
     let mut words = Vec::new();
     for item in node.one_or_more() {
         let bare = item.text()?.split([' ', ',', '\n']).filter_map(|word| word.rsplit('.').next());

@@ -1,10 +1,10 @@
 //! Scenario files: a board, what hands do to it, and what should come of that.
 
-pub mod condition;
+mod condition;
 mod diagram;
 mod expectation;
-pub mod faults;
-pub mod file;
+mod faults;
+mod file;
 pub mod gestures;
 pub mod hands;
 mod inbox;
@@ -13,9 +13,12 @@ mod report;
 mod runner;
 mod session;
 mod snapshot;
-pub mod step;
+mod step;
 mod template;
 
+pub use condition::move_words;
+pub use step::Step;
+pub use template::Variables;
 pub use file::{Overrides, Scenario, find};
 pub use report::Failure;
 pub use runner::{Runner, Verdict};

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// What to do with a snapshot when it is taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Snapshots {
     /// Fail unless it is the accepted one.
     #[default]

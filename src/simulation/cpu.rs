@@ -63,6 +63,12 @@ impl Cpu {
         }
         Some(Box::new(Self { avr, epoch, held: None, wires, in_reset: false, crash_seen: false }))
     }
+
+    /// Whether there is a stop that the caller has yet to hear of.
+    #[inline]
+    fn has_stopped(&self) -> bool {
+        self.avr.stop().is_some_and(|stop| *stop != Stop::Halted && !self.crash_seen)
+    }
 }
 
 pub enum Progress {
@@ -77,16 +83,16 @@ impl Simulation {
     pub(super) fn run_cpu(&mut self, until: Time) -> Progress {
         let Some(cpu) = &mut self.cpu else { return Progress::Reached };
         if cpu.held.is_none() {
-            cpu.held = cpu.avr.next_output().or_else(|| {
-                cpu.avr.run(until - cpu.epoch);
-                cpu.avr.next_output()
-            });
+            cpu.held = cpu.avr.next_output();
         }
-        match (&cpu.held, cpu.avr.stop()) {
-            (Some((at, _)), _) => Progress::Output(cpu.epoch + *at),
-            (None, None | Some(Stop::Halted)) => Progress::Reached,
-            (None, Some(_)) if cpu.crash_seen => Progress::Reached,
-            (None, Some(_)) => Progress::Stopped(cpu.epoch + cpu.avr.now()),
+        if cpu.held.is_none() && !cpu.has_stopped() {
+            cpu.avr.run(until - cpu.epoch);
+            cpu.held = cpu.avr.next_output();
+        }
+        match &cpu.held {
+            Some((at, _)) => Progress::Output(cpu.epoch + *at),
+            None if cpu.has_stopped() => Progress::Stopped(cpu.epoch + cpu.avr.now()),
+            None => Progress::Reached,
         }
     }
 

@@ -63,7 +63,9 @@ impl Simulation {
     }
 
     fn add_finding(&mut self, subject: Subject, mut finding: Finding) {
-        finding.at = self.now;
+        if finding.at == Time::ZERO {
+finding.at = self.now;
+}
         finding.source = finding.source.or_else(|| self.firmware_place());
         self.emit(EventKind::Finding(Box::new(finding.clone())));
         self.log.findings.push(finding);

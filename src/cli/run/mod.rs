@@ -5,8 +5,10 @@ mod outputs;
 mod summary;
 mod watch;
 
-use super::Outcome;
+use super::{Outcome, traces::Leniency};
 use crate::{
+    analysis::traces::{Digest, compare},
+    trace::TraceReader,
     board::Board,
     events::Finding,
     input::Error,
@@ -35,8 +37,6 @@ pub struct Run {
     /// Write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    #[command(flatten)]
-    outputs: Outputs,
     /// Accept the snapshots as they come out
     #[arg(long)]
     update: bool,
@@ -49,6 +49,13 @@ pub struct Run {
     /// Run again whenever a scenario, its board or its firmware changes
     #[arg(long)]
     watch: bool,
+    /// Fail unless the run means the same as this trace, as `compare` judges
+    #[arg(long, value_name = "TRACE", help_heading = "Comparing")]
+    against: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Comparing")]
+    leniency: Leniency,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 /// The options that override a scenario's own keys.
@@ -183,13 +190,36 @@ impl Run {
         let mut scenario = Scenario::load_with(&report.path, overrides)?;
         (report.name, report.inputs) = (scenario.name.clone(), scenario.inputs());
         scenario.setup.waveforms = self.outputs.wants_waveforms();
+        let board = scenario.board.clone();
+        let real = self.against.as_deref().map(|path| digest(path, &board)).transpose()?;
+        let mut digests = real.map(|real| [real, Digest::of_run(&board)]);
         let mut session = Session::start(scenario)?;
         session.runner.snapshot_mode = if self.update { Snapshots::Update } else { Snapshots::Check };
         let mut recorder = Recorder::open(&self.outputs, label, &session.runner.scenario)?;
-        let verdict = session.finish(&mut |event| recorder.push(event));
+        let verdict = session.finish(&mut |event| {
+            recorder.push(event);
+            digests.iter_mut().for_each(|[_, simulated]| simulated.push(event));
+        });
         let simulation = &session.runner.simulation;
         (report.findings, report.simulated) = (simulation.findings().to_vec(), simulation.now());
         recorder.close(simulation)?;
-        Ok(verdict)
+        let (Verdict::Passed, Some(digests)) = (&verdict, digests) else { return Ok(verdict) };
+        let comparison = compare(digests, &self.leniency.options())?;
+        if comparison.passes() {
+            return Ok(verdict);
+        }
+        let mut failure = session.runner.objection("the run differs from the trace given with --against".into());
+        failure.add("comparison", comparison.to_string().lines());
+        Ok(Verdict::Failed(Box::new(failure)))
     }
+}
+
+fn digest<'a>(path: &Path, board: &'a Board) -> Result<Digest<'a>, Error> {
+    let mut reader = TraceReader::open(path)?;
+    let mut digest = Digest::new(&path.display().to_string(), reader.header().is_simulation(), Some(board));
+    for event in &mut reader {
+        digest.push(&event?);
+    }
+    reader.warning().into_iter().for_each(|warning| eprintln!("warning: {warning}"));
+    Ok(digest)
 }

@@ -1,27 +1,28 @@
 //! Taking a simulation through a scenario's steps.
 
+mod steps;
+
 use super::{
     Failure, Scenario, Snapshot, Snapshots,
-    condition::{Channel, move_words},
+    condition::Channel,
     expectation::{Expectation, Inboxes},
     gestures::Hand,
-    hands::{Habit, Hands, Style},
+    hands::{Hands, Style},
     inbox::Inbox,
     players::Players,
     report::Recent,
-    step::Step,
     template::Variables,
 };
 use crate::{
     avr::Stop,
-    board::Board,
-    chess::{Game, Move, best_move},
+    chess::best_move,
     events::{Event, EventKind, Party, stream},
     input::{Error, Place, yaml::Node},
-    simulation::{Action, Fault, Simulation, load_firmware},
+    simulation::{Action, Simulation},
     units::Time,
 };
 use std::sync::Arc;
+use steps::Series;
 
 /// After this long with no byte, and three bytes' time, an unfinished line is taken as it is.
 const QUIET: Time = Time::ms(2);
@@ -51,19 +52,6 @@ struct Underway {
     watching: Option<Expectation>,
     /// Whether the next step waits for it.
     blocks: bool,
-}
-
-/// What is left of a step that stands for many.
-#[derive(Clone)]
-enum Series {
-    /// `turn` counts through the move and then the steps of `each`.
-    Game {
-        game: Arc<Game>,
-        each: Arc<[Node]>,
-        ply: usize,
-        turn: usize,
-    },
-    TakeBacks(u32),
 }
 
 /// A scenario in progress. Like its simulation, it is a value, and how it is cut into calls changes nothing.
@@ -148,6 +136,13 @@ impl Runner {
         }
     }
 
+    /// Adds steps after the last, even once the scenario has passed.
+    pub fn append(&mut self, steps: &[Node]) {
+        Arc::make_mut(&mut self.scenario).steps.extend_from_slice(steps);
+        self.verdict.take_if(|verdict| matches!(verdict, Verdict::Passed));
+        self.look_at = self.simulation.now();
+    }
+
     /// Takes what a `host` program printed.
     pub fn hear_host(&mut self, bytes: &[u8]) {
         self.inboxes[Channel::Host as usize].push(bytes, self.simulation.now() + QUIET);
@@ -159,6 +154,11 @@ impl Runner {
         if self.verdict.is_none() {
             self.verdict = Some(self.failure(self.place.clone(), self.step(), message));
         }
+    }
+
+    /// A failure of the run as a whole, found after its last step.
+    pub fn objection(&self, message: String) -> Failure {
+        Failure::new(self.place.clone(), self.step(), message, &self.simulation, &self.recent)
     }
 
     fn failure(&self, place: Place, step: usize, message: String) -> Verdict {
@@ -256,180 +256,5 @@ impl Runner {
             if over { _ = self.underway.remove(index) } else { index += 1 }
         }
         Ok(())
-    }
-
-    /// Begins one more step if its turn has come, and says whether it did.
-    fn begin_next(&mut self) -> Result<bool, Verdict> {
-        if self.underway.iter().any(|underway| underway.blocks) {
-            return Ok(false);
-        }
-        if let Some(series) = self.series.take() {
-            self.continue_series(series)?;
-        } else if let Some(node) = self.scenario.clone().steps.get(self.begun) {
-            self.begun += 1;
-            self.begin_node(node)?;
-        } else {
-            return if self.underway.is_empty() { Err(Verdict::Passed) } else { Ok(false) };
-        }
-        Ok(true)
-    }
-
-    fn begin_node(&mut self, node: &Node) -> Result<(), Verdict> {
-        self.place = node.place.clone();
-        let step = Step::read(&self.variables.fill(node), self.simulation.board(), &self.scenario)?;
-        self.begin(step, true)
-    }
-
-    fn continue_series(&mut self, series: Series) -> Result<(), Verdict> {
-        match series {
-            Series::TakeBacks(left) => self.begin(Step::TakeBack(left), true),
-            Series::Game { game, each, ply, turn } => {
-                let Some(&mv) = game.moves().get(ply) else { return Ok(()) };
-                let (next_ply, next_turn) = if turn == each.len() { (ply + 1, 0) } else { (ply, turn + 1) };
-                self.series = Some(Series::Game {
-                    game: game.clone(),
-                    each: each.clone(),
-                    ply: next_ply,
-                    turn: next_turn,
-                });
-                if turn > 0 {
-                    return self.begin_node(&each[turn - 1]);
-                }
-                self.place = self.scenario.steps[self.step()].place.clone();
-                self.variables.describe_move(&game.positions()[ply], mv);
-                let reply = game.moves().get(ply + 1).copied().filter(|_| each.is_empty());
-                let time = self
-                    .players
-                    .play(mv, None, reply, &mut self.simulation)
-                    .map_err(|cause| self.place.error(cause))?;
-                self.occupy(time, None, true);
-                Ok(())
-            }
-        }
-    }
-
-    fn occupy(&mut self, time: Time, watching: Option<Expectation>, blocks: bool) {
-        let ends = self.simulation.now() + time;
-        self.underway.push(Underway { place: self.place.clone(), step: self.step(), ends, watching, blocks });
-    }
-
-    fn begin(&mut self, step: Step, blocks: bool) -> Result<(), Verdict> {
-        let place = self.place.clone();
-        let impossible = |cause: String| place.error(cause);
-        let mut time = Time::ZERO;
-        match step {
-            Step::Start(step) => return self.begin(*step, false),
-            Step::Watch(mut expectation) => {
-                expectation.locate_variables(&self.simulation)?;
-                self.occupy(expectation.span, Some(expectation), blocks);
-            }
-            Step::Wait(span) => time = span,
-            Step::Gesture(gesture) => {
-                time = self.hand.begin(&gesture, &mut self.simulation).map_err(impossible)?;
-                if self.hand.is_empty() {
-                    self.players.follow(&self.simulation.placement());
-                }
-            }
-            Step::Move { text, habit } => time = self.begin_move(&text, habit, blocks)?,
-            Step::TakeBack(count) => {
-                time = self.players.take_back(&mut self.simulation).map_err(impossible)?;
-                self.series = (count > 1).then(|| Series::TakeBacks(count - 1)).or(self.series.take());
-            }
-            Step::Play { game, each } => {
-                self.players.begin(game.start(), &self.simulation).map_err(impossible)?;
-                self.series = Some(Series::Game { game, each, ply: 0, turn: 0 });
-            }
-            Step::Moves { list, each } => {
-                self.series =
-                    Some(Series::Game { game: Arc::new(self.read_moves(&list)?), each, ply: 0, turn: 0 })
-            }
-            Step::Set(board) => self.rebuild(board)?,
-            Step::Sensors(states) => states
-                .into_iter()
-                .for_each(|(square, active)| self.simulation.apply(Action::ForceSensor(square, active))),
-            Step::Send(bytes) => {
-                self.simulation.apply(Action::Send(bytes));
-                time = self.simulation.sent_by() - self.simulation.now();
-            }
-            Step::Press(button, span) => {
-                self.simulation.apply(Action::Press(button, span));
-                time = span;
-            }
-            Step::Break(faults) => faults.into_iter().try_for_each(|fault| self.inflict(fault))?,
-            Step::Repair(faults) => {
-                faults.into_iter().for_each(|fault| self.simulation.apply(Action::Repair(fault)))
-            }
-            Step::Snapshot(name) => self.snapshot(&name)?,
-        }
-        self.occupy(time, None, blocks);
-        Ok(())
-    }
-
-    fn begin_move(&mut self, text: &Node, habit: Option<Habit>, blocks: bool) -> Result<Time, Error> {
-        let chosen = None::<Move>;
-        let word = match chosen {
-            Some(mv) if text.is("computer") => mv.to_string(),
-            None if text.is("computer") => return Err(text.error("the computer has not chosen a move")),
-            _ => text.text()?.into(),
-        };
-        let mv = self.players.read_move(&word, &self.simulation).map_err(|cause| text.error(cause))?;
-        let reply = self.reply_to(mv).filter(|_| blocks);
-        self.players.play(mv, habit, reply, &mut self.simulation).map_err(|cause| text.error(cause))
-    }
-
-    /// The move of the very next step, if that is one.
-    fn reply_to(&self, mv: Move) -> Option<Move> {
-        let next = self.scenario.steps.get(self.begun).filter(|_| self.series.is_none())?.get("move")?;
-        self.players.position().ok()?.after(mv).parse_move(next.get("play").unwrap_or(next).text().ok()?).ok()
-    }
-
-    fn read_moves(&mut self, list: &Node) -> Result<Game, Error> {
-        let words = move_words(list)?;
-        let first = words.first().ok_or_else(|| list.expected("some moves"))?;
-        self.players.read_move(first, &self.simulation).map_err(|cause| list.error(cause))?;
-        let mut game = Game::new(self.players.position().map_err(|cause| list.error(cause))?.clone());
-        for (index, word) in words.iter().enumerate() {
-            game.push(
-                game.position()
-                    .parse_move(word)
-                    .map_err(|cause| list.error(format!("half-move {}: {cause}", index + 1)))?,
-            );
-        }
-        Ok(game)
-    }
-
-    fn rebuild(&mut self, board: Box<Board>) -> Result<(), Error> {
-        let firmware = load_firmware(&board).map_err(|error| error.at(&self.place))?;
-        self.simulation.apply(Action::Rebuild(board, firmware));
-        Ok(())
-    }
-
-    fn inflict(&mut self, fault: Fault) -> Result<(), Error> {
-        if let Some(square) =
-            fault.magnet_square().filter(|&square| self.simulation.piece_on(square).is_none())
-        {
-            return Err(self.place.error(format!("there is no piece on {square}")));
-        }
-        self.simulation.apply(Action::Break(fault));
-        Ok(())
-    }
-
-    fn snapshot(&mut self, name: &str) -> Result<(), Verdict> {
-        let path = self.scenario.path();
-        let mut snapshot = Snapshot::take(path, name, &self.simulation, &self.since_snapshot.take());
-        let base = snapshot.name.clone();
-        for number in 2.. {
-            if self.snapshots.iter().all(|earlier| earlier.name != snapshot.name) {
-                break;
-            }
-            snapshot.name = format!("{base}-{number}");
-        }
-        let objection = snapshot.judge(self.snapshot_mode, path)?;
-        self.snapshots.push(snapshot);
-        let Some((message, diff)) = objection else { return Ok(()) };
-        let mut failure =
-            Failure::new(self.place.clone(), self.step(), message, &self.simulation, &self.recent);
-        failure.add("snapshot", diff.lines());
-        Err(Verdict::Failed(Box::new(failure)))
     }
 }
