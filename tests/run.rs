@@ -32,7 +32,11 @@ fn a_failure_shows_the_step_the_board_and_the_traffic() {
 fn serial_text_is_matched_in_order_and_only_once() {
     let lifted = ["wait: 20 ms", "lift: e2", "lift: d2"];
     steps(&[&lifted[..], &["expect: { serial: lift e2 }", "expect: { serial: lift d2 }"]].concat()).exits(0);
-    steps(&[&lifted[..], &["expect: { serial: lift d2 }", "expect: { serial: lift e2, within: 50 ms }"]].concat()).exits(1);
+    steps(
+        &[&lifted[..], &["expect: { serial: lift d2 }", "expect: { serial: lift e2, within: 50 ms }"]]
+            .concat(),
+    )
+    .exits(1);
 }
 
 #[test]
@@ -51,7 +55,9 @@ fn a_named_group_fills_later_steps() {
 fn never_catches_a_square_that_a_slide_only_passes() {
     let slide = "start: { slide: { from: e2, to: e4, over: 600 ms } }";
     steps(&[slide, "never: { sensed: { d3: true }, for: 1 s }"]).exits(0);
-    steps(&[slide, "never: { sensed: { e3: true }, for: 1 s }"]).exits(1).says("did not expect e3 to be sensed occupied");
+    steps(&[slide, "never: { sensed: { e3: true }, for: 1 s }"])
+        .exits(1)
+        .says("did not expect e3 to be sensed occupied");
 }
 
 #[test]
@@ -73,7 +79,15 @@ fn place_sets_down_the_piece_that_it_is_told_to() {
 
 #[test]
 fn moves_go_on_from_pieces_that_were_moved_by_hand() {
-    steps(&["lift: e2", "place: e4", "move: e5", "take_back: 1", "move: c5", "expect: { game: { moves: 1. e4 c5 } }"]).exits(0);
+    steps(&[
+        "lift: e2",
+        "place: e4",
+        "move: e5",
+        "take_back: 1",
+        "move: c5",
+        "expect: { game: { moves: 1. e4 c5 } }",
+    ])
+    .exits(0);
     steps(&["lift: e2", "place: e4", "move: d2d4"]).exits(2).says("a.yaml:4");
 }
 
@@ -148,7 +162,12 @@ fn a_slip_in_the_last_step_is_found_before_the_first_runs() {
 fn a_file_saved_on_windows_reads_the_same() {
     let text = format!("\u{feff}{}", PASSES.replace("lift: e2", "Lift: E2").replace('\n', "\r\n"));
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    Folder::new().write("s/a.YML", text).write("s/b.yaml", utf16).hallsim(["run", "s"]).exits(0).says("2 passed");
+    Folder::new()
+        .write("s/a.YML", text)
+        .write("s/b.yaml", utf16)
+        .hallsim(["run", "s"])
+        .exits(0)
+        .says("2 passed");
 }
 
 #[test]
@@ -167,8 +186,12 @@ fn a_snapshot_must_be_accepted_and_then_must_not_change() {
 fn every_file_is_written_for_failed_runs_too_and_text_stays_text() {
     let folder = Folder::new();
     let name = "name: \"<b>&\\e[31m]]>\"\n";
-    folder.write("s/good.yaml", PASSES).write("s/bad.yaml", format!("{name}{FAILS}")).write("s/boards/x.yaml", "stack: {}");
-    let ran = folder.hallsim("run s --junit j.xml --trace t --vcd v --serial-log l --pgn p".split(' ')).exits(1);
+    folder
+        .write("s/good.yaml", PASSES)
+        .write("s/bad.yaml", format!("{name}{FAILS}"))
+        .write("s/boards/x.yaml", "stack: {}");
+    let ran =
+        folder.hallsim("run s --junit j.xml --trace t --vcd v --serial-log l --pgn p".split(' ')).exits(1);
     assert!(!ran.stdout.contains('\x1b'));
     assert!(folder.read("t/bad.jsonl").contains(r#""kind":"sensor","square":"e2","active":false"#));
     assert!(folder.read("v/bad.vcd").contains(" D6 $end"));
@@ -177,8 +200,14 @@ fn every_file_is_written_for_failed_runs_too_and_text_stays_text() {
     let xml = folder.read("j.xml");
     let junit = roxmltree::Document::parse(&xml).unwrap();
     let cases: Vec<_> = junit.descendants().filter(|node| node.has_tag_name("testcase")).collect();
-    assert_eq!(cases.iter().map(|case| case.attribute("name").unwrap()).collect::<Vec<_>>(), ["<b>&\\u{1b}[31m]]>", "good"]);
-    assert_eq!(cases.iter().map(|case| case.children().any(|node| node.has_tag_name("failure"))).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(
+        cases.iter().map(|case| case.attribute("name").unwrap()).collect::<Vec<_>>(),
+        ["<b>&\\u{1b}[31m]]>", "good"]
+    );
+    assert_eq!(
+        cases.iter().map(|case| case.children().any(|node| node.has_tag_name("failure"))).collect::<Vec<_>>(),
+        [true, false]
+    );
 }
 
 #[test]
@@ -196,7 +225,9 @@ fn two_runs_give_the_same_bytes_and_another_seed_does_not() {
 #[test]
 fn against_fails_a_run_that_means_something_else() {
     let folder = Folder::new();
-    folder.write("a.yaml", "steps: [wait: 50 ms, lift: e2, wait: 50 ms]").write("b.yaml", "steps: [wait: 50 ms, lift: d2, wait: 50 ms]");
+    folder
+        .write("a.yaml", "steps: [wait: 50 ms, lift: e2, wait: 50 ms]")
+        .write("b.yaml", "steps: [wait: 50 ms, lift: d2, wait: 50 ms]");
     folder.hallsim(["run", "a.yaml", "--trace", "a.jsonl"]).exits(0);
     folder.hallsim(["run", "a.yaml", "--against", "a.jsonl"]).exits(0);
     folder.hallsim(["run", "b.yaml", "--against", "a.jsonl"]).exits(1).says("differs from the trace");
@@ -216,8 +247,15 @@ fn shards_cover_every_scenario_once() {
 fn watch_runs_again_when_the_board_changes() {
     use std::io::{BufRead, BufReader};
     let folder = Folder::new();
-    folder.write("b.yaml", "").write("a.yaml", "board: b.yaml\nsteps: [expect: { sensed: { a1: true }, within: 1 ms }]");
-    let mut child = folder.command().args(["run", "a.yaml", "--watch"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    folder
+        .write("b.yaml", "")
+        .write("a.yaml", "board: b.yaml\nsteps: [expect: { sensed: { a1: true }, within: 1 ms }]");
+    let mut child = folder
+        .command()
+        .args(["run", "a.yaml", "--watch"])
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     let mut round = || lines.by_ref().take_while(|line| !line.starts_with("watching")).collect::<String>();
     let first = round();

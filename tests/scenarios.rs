@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 #[test]
 fn every_scenario_passes_and_matches_its_snapshots() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios");
-    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "boards");
+    let entries =
+        walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "boards");
     let paths: Vec<PathBuf> = entries
         .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|extension| extension == "yaml"))

@@ -17,10 +17,10 @@ mod step;
 mod template;
 
 pub use condition::move_words;
-pub use step::Step;
-pub use template::Variables;
 pub use file::{Overrides, Scenario, find};
 pub use report::Failure;
 pub use runner::{Runner, Verdict};
 pub use session::Session;
 pub use snapshot::{Snapshot, Snapshots};
+pub use step::Step;
+pub use template::Variables;

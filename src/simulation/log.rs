@@ -64,8 +64,8 @@ impl Simulation {
 
     fn add_finding(&mut self, subject: Subject, mut finding: Finding) {
         if finding.at == Time::ZERO {
-finding.at = self.now;
-}
+            finding.at = self.now;
+        }
         finding.source = finding.source.or_else(|| self.firmware_place());
         self.emit(EventKind::Finding(Box::new(finding.clone())));
         self.log.findings.push(finding);

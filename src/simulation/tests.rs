@@ -14,7 +14,8 @@ fn square(name: &str) -> Square {
 /// A board with no controller, and one pawn on e4.
 fn bench(yaml: &str) -> Simulation {
     let board = Board::default().with(&format!("controller: external\n{yaml}")).unwrap();
-    Simulation::new(&board, &Setup { start: "8/8/8/8/4P3/8/8/8".parse().unwrap(), ..Setup::default() }).unwrap()
+    Simulation::new(&board, &Setup { start: "8/8/8/8/4P3/8/8/8".parse().unwrap(), ..Setup::default() })
+        .unwrap()
 }
 
 /// Moves the pawn through points given from e4's centre, one a second, and gives each switching with its time.
@@ -90,7 +91,9 @@ fn a_sampling_switch_changes_only_on_its_own_beat() {
 fn the_search_ahead_misses_no_switching_that_brute_force_sees() {
     let mut random: Random = stream(1, "paths");
     for _ in 0..10 {
-        let point = |_| [random.random_range(-60.0..60.0), random.random_range(-8.0..8.0), random.random_range(0.0..9.0)];
+        let point = |_| {
+            [random.random_range(-60.0..60.0), random.random_range(-8.0..8.0), random.random_range(0.0..9.0)]
+        };
         let points: Vec<[f64; 3]> = (0..3).map(point).collect();
         let mut simulation = bench("");
         let found = carry(&mut simulation.clone(), &points);
@@ -126,7 +129,9 @@ fn transfer(simulation: &mut Simulation, address: u8, bytes: &[u8], count: usize
             simulation.i2c(TwiStep::Write(address << 1 | 1));
         }
         for left in (0..count).rev() {
-            let Some(TwiReply::Byte(byte)) = simulation.i2c(TwiStep::Read { ack: left > 0 }) else { return None };
+            let Some(TwiReply::Byte(byte)) = simulation.i2c(TwiStep::Read { ack: left > 0 }) else {
+                return None;
+            };
             read.push(byte);
         }
     }
@@ -174,9 +179,15 @@ fn a_module_comes_back_from_being_unplugged_with_its_registers_reset() {
     simulation.apply(Action::Break(Fault::ResetController));
     assert_eq!(transfer(&mut simulation, 0x21, &[0x0c], 1), Some(vec![0xa5]));
     simulation.apply(Action::Break(Fault::Unplug(1)));
-    assert_eq!((transfer(&mut simulation, 0x21, &[0x0c], 1), simulation.sensed(square("e4"))), (None, Some(false)));
+    assert_eq!(
+        (transfer(&mut simulation, 0x21, &[0x0c], 1), simulation.sensed(square("e4"))),
+        (None, Some(false))
+    );
     simulation.apply(Action::Repair(Fault::Unplug(1)));
-    assert_eq!((transfer(&mut simulation, 0x21, &[0x0c], 1), simulation.sensed(square("e4"))), (Some(vec![0]), Some(true)));
+    assert_eq!(
+        (transfer(&mut simulation, 0x21, &[0x0c], 1), simulation.sensed(square("e4"))),
+        (Some(vec![0]), Some(true))
+    );
 }
 
 #[test]
@@ -191,7 +202,8 @@ fn a_module_behind_a_multiplexer_answers_only_once_its_channel_is_on() {
 fn pull_ups_that_suit_100_khz_are_too_weak_for_400() {
     // 0.8473 × 4.7 kohm × 100 pF is 398 ns, where fast mode allows 300.
     for (clock, expected) in [("100 kHz", vec![]), ("400 kHz", vec![FindingKind::I2cTiming])] {
-        let mut simulation = bench(&format!("i2c: {{ pullup: 4.7 kohm, capacitance: 100 pF, clock: {clock} }}"));
+        let mut simulation =
+            bench(&format!("i2c: {{ pullup: 4.7 kohm, capacitance: 100 pF, clock: {clock} }}"));
         assert_eq!(transfer(&mut simulation, 0x20, &[0x00], 1), Some(vec![0xff]));
         assert_eq!(kinds(&simulation), expected);
     }
@@ -245,7 +257,8 @@ fn a_run_is_the_same_however_it_is_sliced_or_cloned() {
     let whole = events(eventful(true), || Time::NEVER);
     assert!(whole.iter().any(|event| matches!(event.kind, EventKind::Move { .. })));
     let mut random: Random = stream(1, "slices");
-    let sliced = events(eventful(true), || Time::ps((random.random::<u64>() >> random.random_range(29..54u32)) + 1));
+    let sliced =
+        events(eventful(true), || Time::ps((random.random::<u64>() >> random.random_range(29..54u32)) + 1));
     assert_eq!(whole.iter().zip(&sliced).find(|(whole, sliced)| whole != sliced), None);
     assert_eq!(whole.len(), sliced.len());
 }

@@ -8,11 +8,11 @@ mod watch;
 use super::{Outcome, traces::Leniency};
 use crate::{
     analysis::traces::{Digest, compare},
-    trace::TraceReader,
     board::Board,
     events::Finding,
     input::Error,
     scenario::{self, Overrides, Scenario, Session, Snapshots, Verdict},
+    trace::TraceReader,
     units::Time,
 };
 use outputs::{Outputs, Recorder};
@@ -208,7 +208,8 @@ impl Run {
         if comparison.passes() {
             return Ok(verdict);
         }
-        let mut failure = session.runner.objection("the run differs from the trace given with --against".into());
+        let mut failure =
+            session.runner.objection("the run differs from the trace given with --against".into());
         failure.add("comparison", comparison.to_string().lines());
         Ok(Verdict::Failed(Box::new(failure)))
     }

@@ -194,8 +194,7 @@ impl Runner {
         let objection = snapshot.judge(self.snapshot_mode, path)?;
         self.snapshots.push(snapshot);
         let Some((message, diff)) = objection else { return Ok(()) };
-        let mut failure =
-            self.objection(message);
+        let mut failure = self.objection(message);
         failure.add("snapshot", diff.lines());
         Err(Verdict::Failed(Box::new(failure)))
     }
