@@ -20,8 +20,12 @@ pub struct Session {
 impl Session {
     /// Powers the board on, and starts the programs that the scenario names.
     pub fn start(scenario: Scenario) -> Result<Self, Error> {
-        let runner = Runner::new(Arc::new(scenario))?;
-        Ok(Self { runner, companions: Vec::new(), origin: None })
+        let mut runner = Runner::new(Arc::new(scenario))?;
+        let mut companions = Vec::new();
+        if let crate::board::Controller::Linux(program) = &runner.scenario.board.controller {
+            companions.push(crate::host::linux::start(program, &mut runner.simulation)?);
+        }
+        Ok(Self { runner, companions, origin: None })
     }
 
     pub fn add(&mut self, companion: impl Companion + 'static) {
