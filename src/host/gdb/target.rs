@@ -1,0 +1,143 @@
+//! Registers, memory, running and `monitor` commands.
+
+use super::registers::{AvrArch, Registers};
+use crate::{
+    avr::{Avr, ResetCause, Traps},
+    input::printable,
+    units::Time,
+};
+use gdbstub::{
+    common::Signal,
+    outputln,
+    target::{
+        Target, TargetError, TargetResult,
+        ext::{
+            base::{
+                BaseOps,
+                singlethread::{
+                    SingleThreadBase, SingleThreadResume, SingleThreadResumeOps, SingleThreadSingleStep,
+                    SingleThreadSingleStepOps,
+                },
+            },
+            breakpoints::BreakpointsOps,
+            monitor_cmd::{ConsoleOutput, MonitorCmd, MonitorCmdOps},
+        },
+    },
+};
+use std::convert::Infallible;
+
+/// GDB puts flash at address 0, and the other memories here.
+pub const DATA: u32 = 0x80_0000;
+pub const EEPROM: u32 = 0x81_0000;
+
+/// The chip as it was when it last stopped, with the debugger's changes.
+pub struct Firmware {
+    pub avr: Avr,
+    pub traps: Traps,
+    /// The board's time.
+    pub now: Time,
+}
+
+impl Firmware {
+    pub fn new(avr: Avr) -> Self {
+        Self { avr, traps: Traps::default(), now: Time::ZERO }
+    }
+
+    fn read(&mut self, address: u32) -> Option<u8> {
+        match address {
+            ..DATA => Some(self.avr.firmware().flash().get(address as usize).copied().unwrap_or(0xff)),
+            DATA..EEPROM => self.avr.peek(address as u16),
+            _ => self.avr.eeprom_mut().get((address - EEPROM) as usize).copied(),
+        }
+    }
+
+    fn write(&mut self, address: u32, byte: u8) -> bool {
+        match address {
+            // So that `load` succeeds with the image that is running, and with no other.
+            ..DATA => self.read(address) == Some(byte),
+            DATA..EEPROM => self.avr.poke(address as u16, byte),
+            _ => {
+                self.avr.eeprom_mut().get_mut((address - EEPROM) as usize).map(|cell| *cell = byte).is_some()
+            }
+        }
+    }
+}
+
+impl Target for Firmware {
+    type Arch = AvrArch;
+    type Error = Infallible;
+
+    fn base_ops(&mut self) -> BaseOps<'_, AvrArch, Infallible> {
+        BaseOps::SingleThread(self)
+    }
+
+    fn support_breakpoints(&mut self) -> Option<BreakpointsOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_monitor_cmd(&mut self) -> Option<MonitorCmdOps<'_, Self>> {
+        Some(self)
+    }
+}
+
+impl SingleThreadBase for Firmware {
+    fn read_registers(&mut self, registers: &mut Registers) -> TargetResult<(), Self> {
+        *registers = Registers::of(&self.avr);
+        Ok(())
+    }
+
+    fn write_registers(&mut self, registers: &Registers) -> TargetResult<(), Self> {
+        registers.store(&mut self.avr);
+        Ok(())
+    }
+
+    fn read_addrs(&mut self, start: u32, bytes: &mut [u8]) -> TargetResult<usize, Self> {
+        let places = bytes.iter_mut().zip(start..=u32::MAX);
+        match places.map_while(|(byte, address)| self.read(address).map(|found| *byte = found)).count() {
+            0 => Err(TargetError::NonFatal),
+            count => Ok(count),
+        }
+    }
+
+    fn write_addrs(&mut self, start: u32, bytes: &[u8]) -> TargetResult<(), Self> {
+        let written = bytes.iter().zip(start..=u32::MAX).all(|(&byte, address)| self.write(address, byte));
+        written.then_some(()).ok_or(TargetError::NonFatal)
+    }
+
+    fn support_resume(&mut self) -> Option<SingleThreadResumeOps<'_, Self>> {
+        Some(self)
+    }
+}
+
+impl SingleThreadResume for Firmware {
+    fn resume(&mut self, _: Option<Signal>) -> Result<(), Infallible> {
+        self.avr.resume(self.traps.clone());
+        Ok(())
+    }
+
+    fn support_single_step(&mut self) -> Option<SingleThreadSingleStepOps<'_, Self>> {
+        Some(self)
+    }
+}
+
+impl SingleThreadSingleStep for Firmware {
+    fn step(&mut self, _: Option<Signal>) -> Result<(), Infallible> {
+        self.avr.resume(Traps { step: true, ..self.traps.clone() });
+        Ok(())
+    }
+}
+
+impl MonitorCmd for Firmware {
+    fn handle_monitor_cmd(&mut self, command: &[u8], mut out: ConsoleOutput<'_>) -> Result<(), Infallible> {
+        match (command.trim_ascii(), self.avr.stop()) {
+            (b"time", _) => outputln!(out, "{:.9} s, cycle {}", self.now.as_secs(), self.avr.cycles()),
+            (b"why", Some(stop)) => {
+                outputln!(out, "{}", printable(&format!("{stop} ({})", self.avr.place())))
+            }
+            (b"why", None) => outputln!(out, "the firmware can run on"),
+            (b"reset", _) => self.avr.reset(ResetCause::External),
+            _ => outputln!(out, "the commands are `monitor time`, `monitor why` and `monitor reset`"),
+        }
+        Ok(())
+    }
+}
