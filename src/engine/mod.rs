@@ -28,7 +28,7 @@ use std::collections::VecDeque;
 const ASTRAY: Time = Time::ms(150);
 /// A wrong position that lasts this long is put into words, and a piece in the air after this long.
 const NAG: Time = Time::secs(3);
-const NAG_IN_THE_AIR: Time = Time::secs(10);
+const NAG_IN_THE_AIR: Time = Time::secs(8);
 /// The changes that follow a module's return this closely happened while it was away.
 const CATCHING_UP: Time = Time::ms(200);
 /// With more squares wrong than this, pieces that have never matched the game are not being set up for it.
@@ -133,6 +133,11 @@ impl Engine {
             (_, Scene::AtRest) if self.awaits_computer() => "the computer is thinking".into(),
             (_, scene) => scene.describe(&self.game),
         }
+    }
+
+    /// The [`status`](Self::status), except while hands are at work and it changes by the moment.
+    pub fn prompt(&self) -> Option<String> {
+        matches!(self.scene, Scene::Unset | Scene::AtRest | Scene::Dictated(_)).then(|| self.status())
     }
 
     pub fn next_output(&mut self) -> Option<Output> {

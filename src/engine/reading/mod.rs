@@ -40,7 +40,7 @@ const LONGEST_CHAIN: usize = 4;
 /// A piece that stays on a square for less than this was only passing.
 const PASSING: Time = Time::ms(130);
 /// A square that was wrong this long before a move began is taken to be faulty.
-const STALE: Time = Time::secs(5);
+const STALE: Time = Time::secs(3);
 
 /// How a reading came by its last position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,31 @@
+//! Where there are no pseudo-terminals.
+
+use crate::{board::Program, host::Companion, input::Error, simulation::Simulation};
+use std::path::Path;
+
+pub enum Pty {}
+pub type HostProgram = Pty;
+
+fn refusal() -> Error {
+    Error::new("`host`, `serve` and `--pty` need pseudo-terminals, which this system does not have")
+}
+
+impl Pty {
+    pub fn at(_link: &Path) -> Result<Self, Error> {
+        Err(refusal())
+    }
+
+    pub fn start(_program: &Program) -> Result<Self, Error> {
+        Err(refusal())
+    }
+
+    pub fn is_ready(&mut self) -> bool {
+        match *self {}
+    }
+}
+
+impl Companion for Pty {
+    fn exchange(&mut self, _simulation: &mut Simulation) -> Result<(), String> {
+        match *self {}
+    }
+}
