@@ -177,7 +177,13 @@ fn parse(line: &[u8], pins: &[String]) -> Result<Option<Event>, Fault> {
             let kind = required(all.get("kind"), "kind").map_err(Fault::Meaning)?;
             let Some((_, known)) = KINDS.iter().find(|(name, _)| kind == name) else { return Ok(None) };
             all.retain(|key, _| key == "kind" || key == "t_ns" || known.contains(&key.as_str()));
-            for (key, value) in &all {
+            for (key, value) in &mut all {
+                // Scripts that scale or shift a trace's times leave fractions.
+                if let Some(ns) =
+                    value.as_f64().filter(|ns| key.ends_with("_ns") && value.is_f64() && *ns >= 0.0)
+                {
+                    *value = (ns.round() as u64).into();
+                }
                 let alone = serde_json::json!({ "kind": "", key: value });
                 Keys::deserialize(alone).map_err(|cause| Fault::Meaning(format!("`{key}`: {cause}")))?;
             }
@@ -327,6 +333,12 @@ mod tests {
             read(format!("{HEADER}{lines}")),
             Ok(vec![Event { at: Time::ns(1), kind: EventKind::NewGame }])
         );
+    }
+
+    #[test]
+    fn a_time_may_have_a_fraction() {
+        let events = read(format!("{HEADER}{}", r#"{"t_ns":1211999.9,"kind":"new_game"}"#)).unwrap();
+        assert_eq!(events[0].at, Time::us(1212));
     }
 
     #[test]

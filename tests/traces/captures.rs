@@ -19,7 +19,8 @@ fn capture(name: &str) -> Option<PathBuf> {
     let folder = project("../shared/captures");
     if !folder.is_dir() {
         // Not `eprintln!`, which the test harness would swallow.
-        writeln!(std::io::stderr(), "skipped {name}: the folder {} is absent", folder.display()).unwrap();
+        let notice = format!("skipped {name}: the folder {} is absent\n", folder.display());
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     }
     Some(folder.join(name))

@@ -15,14 +15,17 @@ pub struct Arguments {
     /// The order of the visits: ranks (a1, b1 ... h8), files (a1, a2 ... h8), snake, or a list such as a1-d4,h8
     #[arg(long, default_value = "ranks")]
     order: Order,
-    /// The expanders' part [default: that of the board in the trace's header, or else MCP23017]
+    /// The expanders' part [default: that of the board's first module]
     #[arg(long, value_name = "PART")]
     expander: Option<String>,
+    /// The board, for its expanders' part only [default: the one in the trace's header, or else the default board]
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
 }
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        let (mut reader, board) = open(&self.trace, None)?;
+        let (mut reader, board) = open(&self.trace, self.board.as_deref())?;
         let name = self
             .expander
             .as_deref()

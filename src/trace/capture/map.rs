@@ -182,6 +182,9 @@ impl Plan {
             }
             _ => {
                 let next = self.chains.last().map_or(Some(0), |chain| chain.index.checked_add(1));
+                // Plain LEDs are chains too, but have no data to decode.
+                let plain = board.iter().flat_map(|board| &board.chains).skip(next.unwrap_or(0));
+                let next = next.map(|next| next + plain.take_while(|chain| chain.part().is_none()).count());
                 let index = if role == "leds" {
                     next
                 } else {

@@ -211,7 +211,8 @@ fn advise(comparison: &mut Comparison, common: &Common, words: &Words, clocks: &
                 "a short trace: {name} ends at {end}, before any of this; --overlap compares only that far"
             )];
         }
-        if words.board.is_none() {
+        let has_squares = |subject: &Subject| matches!(subject, Subject::I2c | Subject::Leds(_));
+        if words.board.is_none() && common.subjects.iter().any(has_squares) {
             comparison
                 .notes
                 .push("neither trace describes its board; give --board to have squares named".into());
