@@ -1,8 +1,11 @@
-//! The commands that examine a board's design.
+//! The commands that start a project and examine a board's design.
 
 mod calibrate;
 mod check;
+mod explore;
 mod field;
+mod guide;
+mod init;
 mod oracle;
 #[path = "../support/mod.rs"]
 mod support;

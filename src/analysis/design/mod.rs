@@ -2,6 +2,7 @@
 
 pub mod calibrate;
 pub mod check;
+pub mod explore;
 mod plot;
 mod relocate;
 mod rewrite;

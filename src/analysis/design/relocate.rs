@@ -19,6 +19,11 @@ pub fn seen_from(file: &Path, target: &Path) -> String {
     if parts.is_empty() { ".".into() } else { parts.join("/") }
 }
 
+/// Whether two files are in one folder.
+pub fn beside(one: &Path, other: &Path) -> bool {
+    resolved(one).parent() == resolved(other).parent()
+}
+
 /// Absolute, and free of links and `..` as far as it exists.
 fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());

@@ -5,7 +5,10 @@ mod log;
 mod report;
 mod sheet;
 
-use super::{relocate::seen_from, rewrite};
+use super::{
+    relocate::{beside, seen_from},
+    rewrite,
+};
 use crate::{
     board::{Board, Controller, FirmwareSource},
     input::{Error, Source, write_file, yaml::Node},
@@ -129,7 +132,7 @@ impl Calibration {
     pub fn write(&self, original: Option<&Path>, output: &Path) -> Result<(), Error> {
         let Some(original) = original else { return write_file(output, self.apply("")?) };
         let mut text = self.apply(&Source::read(original, MAX_BOARD_MB)?.text)?;
-        if seen_from(output, original) != seen_from(original, original) {
+        if !beside(output, original) {
             let relative = match &self.board.controller {
                 Controller::Avr(avr) => match &avr.firmware {
                     FirmwareSource::File(image, _) => Some(("firmware", image)),

@@ -88,7 +88,7 @@ fn pullups(board: &Board, timing: Option<Timing>) -> Vec<Problem> {
     let mut stock = [4700.0, 3300.0, 2200.0, 1800.0, 1500.0, 1000.0].map(Resistance::ohms).into_iter();
     let mut fixes = vec![match stock.find(|value| (smallest..=largest).contains(value)) {
         Some(value) => {
-            format!("pull each line up with {value} in all (the range is {smallest:.2} to {largest:.2})")
+            format!("pull each line up with {value} in all (never under {smallest:.2})")
         }
         None => format!(
             "no stock pull-up suits {}: shorten the wiring, or split it with a bus buffer",

@@ -1,0 +1,144 @@
+//! Rerunning a scenario with other parts and hands, and shrinking a failure.
+
+mod games;
+mod shrink;
+mod survey;
+mod tree;
+
+pub use shrink::{failure_of, shrink};
+pub use survey::Survey;
+
+use super::relocate::beside;
+use crate::{
+    board::Controller,
+    input::{
+        Error,
+        yaml::{Node, scalar},
+    },
+    scenario::{Failure, Overrides, Scenario, Session, Verdict},
+    units::Time,
+};
+use std::path::Path;
+
+/// What the command line changes about the scenario.
+pub struct Changes<'a> {
+    pub board: Option<&'a Path>,
+    pub firmware: Option<&'a Path>,
+    pub hands: Option<&'a str>,
+    /// If empty, what the file's `tolerances` names, or else everything.
+    pub vary: &'a [String],
+}
+
+/// A scenario whose file says everything about it, so that it can be written out and run again.
+pub struct Subject {
+    pub scenario: Scenario,
+    /// Any variation changes a snapshot, so they are left out.
+    pub had_snapshots: bool,
+}
+
+/// How one run ended.
+struct Trial {
+    failure: Option<Box<Failure>>,
+    /// How many of the file's steps began.
+    begun: usize,
+    took: Time,
+}
+
+impl Subject {
+    pub fn load(path: &Path, changes: &Changes) -> Result<Self, Error> {
+        let mut node = Node::read(path)?;
+        let option = |name: &str, value: &str| Node::from_text(name, &scalar(value));
+        if let Some(board) = changes.board {
+            node.set("board", option("--board", &board.to_string_lossy())?);
+        }
+        if let Some(firmware) = changes.firmware {
+            tree::set_firmware(&mut node, option("--firmware", &firmware.to_string_lossy())?)?;
+        }
+        if let Some(hands) = changes.hands {
+            node.set("hands", option("--hands", hands)?);
+        }
+        let own = read(&node)?;
+        let asked: Vec<&str> = changes.vary.iter().map(String::as_str).collect();
+        let varied = [asked, varied(&own), TOLERANCES.into()].into_iter().find(|list| !list.is_empty());
+        tree::set_tolerances(&mut node, &varied.unwrap_or_default());
+        let had_snapshots = tree::remove_snapshots(&mut node);
+        Ok(Self { scenario: read(&node)?, had_snapshots })
+    }
+
+    /// Refuses a place for the shrunk scenario where it would not run, or would replace the original.
+    pub fn check_output(&self, output: &Path) -> Result<(), Error> {
+        let (scenario, original) = (&self.scenario, self.scenario.path());
+        let computer = scenario.computer.as_ref().is_some_and(|computer| computer.program.is_some());
+        if output
+            .canonicalize()
+            .is_ok_and(|output| original.canonicalize().is_ok_and(|original| original == output))
+        {
+            Err(Error::in_file(output, "this is the scenario itself; give -o another file"))
+        } else if (computer || scenario.host.is_some()) && !beside(output, original) {
+            Err(Error::in_file(
+                output,
+                "the scenario's program runs in the scenario's folder; give -o a file there",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What each run draws afresh.
+    pub fn varied(&self) -> Vec<&'static str> {
+        varied(&self.scenario)
+    }
+}
+
+pub const TOLERANCES: [&str; 4] = ["sensors", "magnets", "clock", "hands"];
+
+fn varied(scenario: &Scenario) -> Vec<&'static str> {
+    let drawn = scenario.setup.tolerances;
+    let flags = [drawn.sensors, drawn.magnets, drawn.clock, drawn.hands];
+    TOLERANCES.into_iter().zip(flags).filter_map(|(name, drawn)| drawn.then_some(name)).collect()
+}
+
+fn read(node: &Node) -> Result<Scenario, Error> {
+    Scenario::read(node.clone(), &Overrides::default())
+}
+
+fn run(scenario: &Scenario, seed: u64) -> Result<Trial, Error> {
+    let mut scenario = scenario.clone();
+    scenario.setup.seed = seed;
+    let mut session = Session::start(scenario)?;
+    let failure = match session.finish(&mut |_| {}) {
+        Verdict::Passed => None,
+        Verdict::Failed(failure) => Some(failure),
+        Verdict::Invalid(error) => return Err(error),
+    };
+    Ok(Trial { failure, begun: session.runner.step() + 1, took: session.runner.simulation.now() })
+}
+
+/// Whether a program outside takes part, so that no two runs need be alike.
+fn has_programs(scenario: &Scenario) -> bool {
+    let computer = scenario.computer.as_ref().is_some_and(|computer| computer.program.is_some());
+    computer || scenario.host.is_some() || matches!(scenario.board.controller, Controller::Linux(_))
+}
+
+/// What two failures have in common if they fail in the same way.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Symptom {
+    /// What a step expected, without what it saw instead.
+    Unmet(String),
+    /// A crash or a finding, without its numbers.
+    Mishap(String),
+}
+
+impl Symptom {
+    fn of(failure: &Failure) -> Self {
+        let message = failure.message();
+        match message.split_once("; ") {
+            Some((expected, _))
+                if ["expected ", "did not expect "].iter().any(|start| message.starts_with(start)) =>
+            {
+                Self::Unmet(expected.into())
+            }
+            _ => Self::Mishap(message.replace(|c: char| c.is_ascii_digit() || c == '.', "")),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! A board file's keys, for editors.
+
+use super::schema::{
+    Key, either, keys, like, list, named, number, one_or_more, or_none, quantity, square, text,
+};
+use crate::{
+    parts::{ExpanderPart, HallPart, LedPart},
+    physics::Grade,
+};
+use serde_json::{Value, json};
+
+#[rustfmt::skip]
+pub fn board() -> Value {
+    keys([
+        ("controller", "What talks to the expanders and LEDs", either([controller(), json!({ "const": "external" })])),
+        ("magnet", "The magnets in each piece", keys([
+            ("diameter", "Of one magnet", quantity("5 mm")),
+            ("height", "Of one magnet", quantity("2 mm")),
+            ("count", "How many are stacked", number(&[2])),
+            ("grade", "The grade of neodymium", like(&Grade::ALL.map(|grade| grade.name))),
+            ("remanence", "Instead of `grade`", quantity("1.2 T")),
+        ])),
+        ("stack", "The board's dimensions", keys([
+            ("pitch", "From one square's centre to the next", quantity("50 mm")),
+            ("gap", "From a standing piece's magnet to the sensing element", quantity("6 mm")),
+            ("layers", "Instead of `gap`: each layer's name and thickness", named(quantity("2 mm"))),
+        ])),
+        ("sensor", "The Hall switch under each square", keys([
+            ("part", "Its part number", like(&HallPart::names())),
+            ("pullup", "A resistor on each output", or_none(quantity("10 kohm"))),
+            ("operate", "Overrides the typical operate point", quantity("3.5 mT")),
+            ("release", "Overrides the typical release point", quantity("2 mT")),
+            ("polarity", "Overrides which poles it senses", like(&["unipolar", "omnipolar"])),
+            ("output", "Overrides its output stage", like(&["open-drain", "push-pull"])),
+            ("period", "Overrides its sampling period", or_none(quantity("50 ms"))),
+            ("active", "The output's level under a magnet", level()),
+        ])),
+        ("i2c", "The bus to the expanders", keys([
+            ("pullup", "All of one line's resistors in parallel", or_none(quantity("2.2 kohm"))),
+            ("capacitance", "Of one line", quantity("150 pF")),
+            ("clock", "For `check`, the reference firmware and a Pi; your own firmware sets its own", quantity("400 kHz")),
+            ("sda", "The pin of a bit-banged bus", text()),
+            ("scl", "The pin of a bit-banged bus", text()),
+        ])),
+        ("supply", "What powers the board", keys([
+            ("voltage", "With no load", quantity("5 V")),
+            ("limit", "The most current that it gives", quantity("5 A")),
+            ("resistance", "Of the feed to each module", quantity("50 mohm")),
+            ("response", "How long it takes to answer a rise in load", quantity("200 us")),
+        ])),
+        ("module", "The one PCB, in its own squares a1 to d4", keys(pcb())),
+        ("modules", "Where each module lies", or_none(list(keys(placement().into_iter().chain(pcb()))))),
+        ("leds", "Chains of LEDs", or_none(one_or_more(chain()))),
+        ("buttons", "Each button's name and wiring", named(keys([
+            ("pin", "The controller's pin, or with `module` the expander's", text()),
+            ("module", "The module that it is wired to", text()),
+            ("to", "What pressing it connects the pin to", like(&["ground", "vcc"])),
+            ("pull", "A resistor on the board", pull()),
+        ]))),
+        ("pulls", "Resistors on the controller's pins, by pin", named(pull())),
+    ])
+}
+
+#[rustfmt::skip]
+fn controller() -> Value {
+    keys([
+        ("mcu", "The AVR", like(&["atmega328p", "atmega2560"])),
+        ("clock", "Its crystal", quantity("16 MHz")),
+        ("firmware", "`reference`, or an .elf or .hex relative to this file", like(&["reference"])),
+        ("serial", "The port to the host", keys([
+            ("uart", "The number of a hardware port", number(&[0])),
+            ("baud", "Bits a second", number(&[115_200, 9600])),
+            ("tx", "The pin of a software port", text()),
+            ("rx", "The pin of a software port", text()),
+        ])),
+        ("linux", "Instead of an AVR: the command that a Raspberry Pi runs", one_or_more(text())),
+        ("env", "That command's environment variables", named(text())),
+        ("cwd", "That command's folder, relative to this file", text()),
+    ])
+}
+
+#[rustfmt::skip]
+fn pcb() -> [Key<'static>; 4] {
+    let squares = or_none(list(or_none(square())));
+    [
+        ("expander", "Its part number", like(&ExpanderPart::names())),
+        ("capacitors", "Across the module's supply", keys([
+            ("bulk", "One for the module", or_none(quantity("470 uF"))),
+            ("per_square", "One beside each sensor", or_none(quantity("100 nF"))),
+        ])),
+        ("sensors", "The square on each of the expander's pins, in order; `none` for a spare pin", squares.clone()),
+        ("leds", "The squares in chain order", squares),
+    ]
+}
+
+#[rustfmt::skip]
+fn placement() -> [Key<'static>; 6] {
+    [
+        ("address", "The expander's 7-bit address, such as 0x20", text()),
+        ("at", "The lowest-left square covered; without it, the module's squares are the board's own", square()),
+        ("turn", "Degrees anticlockwise", number(&[0, 90, 180, 270])),
+        ("name", "What scenarios and messages call it", text()),
+        ("interrupt", "The controller's pin on each INT line", either([one_or_more(text()), named(text())])),
+        ("mux", "The TCA9548A that it sits behind", keys([
+            ("address", "The multiplexer's address, such as 0x70", text()),
+            ("channel", "From 0 to 7", number(&[0])),
+        ])),
+    ]
+}
+
+#[rustfmt::skip]
+fn chain() -> Value {
+    keys([
+        ("part", "An addressable part, or `LED` for plain ones", like(&[LedPart::names(), vec!["LED"]].concat())),
+        ("name", "What scenarios call it", text()),
+        ("pin", "The data pin", text()),
+        ("clock", "The clock pin of a clocked part", text()),
+        ("spi", "Instead of `pin`, on a Pi", like(&["spidev0.0"])),
+        ("module", "For plain LEDs: the module whose expander drives them", text()),
+        ("squares", "For each LED a square, a list of squares, a name or `none`", one_or_more(one_or_more(text()))),
+        ("count", "How many LEDs, if it does not run through the modules", number(&[8])),
+        ("modules", "The modules that it runs through, in order", list(text())),
+        ("active", "For plain LEDs: the level that lights one", level()),
+        ("colour", "For plain LEDs", like(&["red", "green"])),
+    ])
+}
+
+fn level() -> Value {
+    like(&["high", "low"])
+}
+
+fn pull() -> Value {
+    like(&["up", "down", "none"])
+}
