@@ -34,11 +34,6 @@ impl Grade {
     /// The fraction by which remanence changes for each degree of warming.
     pub const TEMPERATURE_COEFFICIENT: f64 = -0.0012;
 
-    /// In any letter case.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|grade| grade.name.eq_ignore_ascii_case(name))
-    }
-
     /// The strength at a temperature, as a fraction of the rated strength.
     pub fn strength_at(celsius: f64) -> f64 {
         1.0 + Self::TEMPERATURE_COEFFICIENT * (celsius - Self::RATED_CELSIUS)
@@ -48,12 +43,6 @@ impl Grade {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_grade_is_found_in_any_case() {
-        assert_eq!(Grade::named("n35").map(|grade| grade.typical), Some(Flux::mt(1200.0)));
-        assert_eq!(Grade::named("N36"), None);
-    }
 
     #[test]
     fn thirty_degrees_of_warming_cost_3_6_percent() {

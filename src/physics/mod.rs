@@ -8,5 +8,5 @@ pub mod tolerances;
 
 pub use bus::{Bus, Edges};
 pub use grade::Grade;
-pub use magnet::{Field, Magnet};
+pub use magnet::Magnet;
 pub use rails::{Crossing, Rail, Rails, Supply, Watch};

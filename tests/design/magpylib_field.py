@@ -5,13 +5,15 @@ Arguments: diameter and height in mm, remanence in mT, then a gap and an offset 
 
 import json
 import sys
+from typing import Any
 
 import magpylib  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 
 def main() -> None:
     diameter, height, remanence, *places = map(float, sys.argv[1:])
-    magnet = magpylib.magnet.Cylinder(polarization=(0, 0, remanence), dimension=(diameter, height))
+    cylinder: Any = magpylib.magnet.Cylinder
+    magnet = cylinder(polarization=(0, 0, remanence), dimension=(diameter, height))
     points = zip(places[::2], places[1::2], strict=True)
     fields = [magnet.getB((offset, 0, height / 2 + gap)) for gap, offset in points]
     print(json.dumps([[field[2], field[0]] for field in fields]))

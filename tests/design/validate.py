@@ -13,10 +13,11 @@ def main() -> int:
     schema = json.loads(schema_path.read_text(encoding="utf-8"))
     jsonschema.Draft7Validator.check_schema(schema)
     validator = jsonschema.Draft7Validator(schema)
+    files = {path: yaml.safe_load(path.read_bytes()) for path in paths}
     misfits = [
         f"{path}: {error.json_path}: {error.message}"
-        for path in paths
-        for error in validator.iter_errors(yaml.safe_load(path.read_text(encoding="utf-8")))
+        for path, tree in files.items()
+        for error in validator.iter_errors(tree)
     ]
     print("\n".join(misfits))
     return 1 if misfits else 0

@@ -10,7 +10,7 @@ mod text;
 mod troubles;
 mod wiring;
 
-pub use sweep::{Sweep, Variation};
+pub use sweep::Sweep;
 
 use crate::board::Board;
 use power::Power;
