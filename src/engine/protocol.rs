@@ -72,6 +72,8 @@ pub struct Link {
     reader: Reader,
     /// The number of the last report taken; `None` until the board has given its state.
     latest: Option<u8>,
+    /// The board as of that report.
+    occupied: u64,
     owes_ack: bool,
     wanted: Frame,
     shown: Option<Frame>,
@@ -87,6 +89,7 @@ impl Link {
         Self {
             reader: Reader::default(),
             latest: None,
+            occupied: 0,
             owes_ack: false,
             wanted: DARK,
             shown: None,
@@ -103,7 +106,13 @@ impl Link {
         let mut messages = Vec::new();
         for &byte in bytes {
             if let Some(line) = self.reader.push(byte) {
-                self.unanswered = 0;
+                let was_silent = std::mem::take(&mut self.unanswered) >= TRIES_BEFORE_SILENT;
+                let starts_afresh = matches!(line, Line::Ready { .. } | Line::Board { .. });
+                if was_silent && self.latest.is_some() && !starts_afresh {
+                    // The reports that were missed are repeated from here on, in their true order.
+                    messages.push(Message::Occupancy(self.occupied));
+                    self.retry_at = now;
+                }
                 self.take(now, line, &mut messages);
             }
         }
@@ -133,10 +142,6 @@ impl Link {
             return None;
         }
         self.unanswered = self.unanswered.saturating_add(1);
-        let fell_silent = self.unanswered == TRIES_BEFORE_SILENT;
-        if fell_silent {
-            self.latest = None;
-        }
         let start = out.len();
         self.request = Some(if self.latest.is_some() {
             self.shown = None;
@@ -148,7 +153,7 @@ impl Link {
         });
         let patience = if self.unanswered < TRIES_BEFORE_SILENT { ANSWER } else { WHILE_SILENT };
         self.retry_at = now + patience + SLOWEST_BYTE * (out.len() - start) as u64;
-        fell_silent.then_some(Message::Silent)
+        (self.unanswered == TRIES_BEFORE_SILENT).then_some(Message::Silent)
     }
 
     fn take(&mut self, now: Time, line: Line, messages: &mut Vec<Message>) {
@@ -161,6 +166,7 @@ impl Link {
             }
             Line::Board { number, occupied, unsure } => {
                 self.latest = Some(number);
+                self.occupied = occupied;
                 self.owes_ack = true;
                 self.request.take_if(|request| matches!(request, Request::State));
                 // Even a dark frame is sent: its `ok` proves that the board has turned repeats on.
@@ -196,9 +202,13 @@ impl Link {
         messages.extend(steady.map(Message::Steady));
     }
 
-    /// Keeps track of the faults, because the board names each again after `board`.
+    /// Keeps track of the board. A fault is not news when it is named again after `board`.
     fn is_news(&mut self, message: &Message) -> bool {
         match message {
+            Message::Changed { square, occupied } => {
+                self.occupied =
+                    self.occupied & !(1 << square.index()) | u64::from(*occupied) << square.index();
+            }
             Message::ModuleLost { module, squares, .. } => {
                 if self.lost.iter().any(|(known, _)| known == module) {
                     return false;

@@ -181,6 +181,6 @@ impl<S: Storage> Firmware<S> {
     fn send_state(&mut self, port: &mut impl Port) {
         let number = self.journal.restart();
         let unsure = self.sensors.report_faults(&self.table, &mut self.journal);
-        Line::begin(port).number(number).word("board").mask(self.sensors.occupied()).mask(&unsure).end();
+        Line::begin(port).number(number).word("board").mask(self.sensors.reported()).mask(&unsure).end();
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Platform, TICK_MS,
-    table::{LedKind, NO_SQUARE, SHARED, Storage, Table},
+    table::{LedKind, MAX_CHAIN_LENGTH, NO_SQUARE, SHARED, Storage, Table},
 };
 
 /// Nothing tells the controller that an LED lost its colour, so a lit frame is repeated this often.
@@ -86,7 +86,7 @@ impl Lights {
         let mut entry = 0;
         for chain in (0..table.chain_count()).map(|index| table.chain(index)) {
             // Looked up beforehand, because a pause between two LEDs would latch the chain.
-            let mut squares = [0; u8::MAX as usize];
+            let mut squares = [0; MAX_CHAIN_LENGTH];
             let squares = &mut squares[..usize::from(chain.length)];
             squares.fill_with(|| next_square(&self.frame, table, &mut entry));
             platform.light(&chain, squares.iter().map(|&square| pixel(&self.frame, square)));

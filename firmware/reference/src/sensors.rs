@@ -90,7 +90,7 @@ impl Sensors {
         bus.clear();
     }
 
-    pub fn occupied(&self) -> &Squares {
+    pub fn reported(&self) -> &Squares {
         &self.debouncer.reported
     }
 

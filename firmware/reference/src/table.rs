@@ -6,6 +6,8 @@ use crate::{expander::Kind, squares::Squares};
 
 pub const MAX_MODULES: usize = 16;
 const MAX_CHAINS: usize = 8;
+/// An ATmega328P's stack has room for no more.
+pub const MAX_CHAIN_LENGTH: usize = 144;
 /// Marks a spare channel, or an LED that belongs to no square.
 pub const NO_SQUARE: u8 = 64;
 /// Set on an LED's square when the next entry is another square of the same LED.

@@ -16,6 +16,7 @@ const HEADER_SIZE: usize = 32;
 const MAX_MODULES: usize = 16;
 const MODULE_SIZE: usize = 20;
 const MAX_CHAINS: usize = 8;
+const MAX_CHAIN_LENGTH: usize = 144;
 const CHAIN_SIZE: usize = 8;
 const NO_SQUARE: u8 = 64;
 const SHARED: u8 = 0x80;
@@ -161,12 +162,17 @@ fn chain_entry(board: &Board, chain: &Chain) -> Result<Vec<u8>, Error> {
     let Feed::Pins { part, data, clock } = chain.feed else {
         return Err(refuse(board, &["leds"], "lights squares only with addressable LEDs, not `part: LED`"));
     };
-    let length = u8::try_from(chain.leds.len()).map_err(|_| {
-        refuse(board, &["leds"], &format!("drives 255 LEDs in a chain, not {}", chain.leds.len()))
-    })?;
+    let length = chain.leds.len();
+    if length > MAX_CHAIN_LENGTH {
+        return Err(refuse(
+            board,
+            &["leds"],
+            &format!("drives {MAX_CHAIN_LENGTH} LEDs in a chain, not {length}"),
+        ));
+    }
     let kind = if part.is_clocked() { 2 } else { u8::from(part.channels == 4) };
     let pins = [Some(data), clock].map(|wire| wire.and_then(|wire| board.wires[wire.0].pin));
-    Ok([kind, length]
+    Ok([kind, length as u8]
         .into_iter()
         .chain(pins.into_iter().flat_map(|pin| pin.map_or([0; 3], pin_entry)))
         .collect())

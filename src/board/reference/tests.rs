@@ -39,7 +39,7 @@ fn what_the_firmware_cannot_do_is_refused_by_name() {
         ("controller: { linux: [python3, board.py] }", "only on an AVR"),
         ("i2c: { sda: D8, scl: D9 }", "SDA on A4 and SCL on A5"),
         ("i2c: { clock: 1 MHz }", "31 kHz to 400 kHz"),
-        ("leds: [{ pin: D6, squares: [a1], count: 300 }]", "255 LEDs in a chain, not 300"),
+        ("leds: [{ pin: D6, squares: [a1], count: 300 }]", "144 LEDs in a chain, not 300"),
         ("leds: [{ part: LED, pin: D7, squares: [a1] }]", "only with addressable LEDs"),
     ] {
         let message = refusal(yaml);

@@ -126,3 +126,14 @@ fn a_fault_is_told_once_and_ends_even_if_its_end_was_missed() {
     let back = Message::ModuleBack { module: "0x20".into(), squares: 0x0f0f_0f0f };
     assert_eq!(hear(&mut link, &[BOARD]), [back, Message::Occupancy(START)]);
 }
+
+#[test]
+fn changes_made_during_a_silence_keep_their_order() {
+    let mut link = booted();
+    hear(&mut link, &["1 lift a1"]);
+    link.show(&green_e3_e4());
+    let silent = (1..=40).find_map(|second| link.transmit(Time::secs(second), &mut Vec::new()));
+    assert_eq!(silent, Some(Message::Silent));
+    let heard = hear(&mut link, &["2 lift a8", "3 place a8"]);
+    assert_eq!(heard, [Message::Occupancy(START - 1), changed("a8", false), changed("a8", true)]);
+}

@@ -27,7 +27,7 @@ impl Storage for Flash {
         let byte;
         // SAFETY: any flash address may be read, and the linker puts `.progmem.data` within LPM's reach.
         unsafe {
-            asm!("lpm {}, Z", out(reg) byte, in("Z") TABLE.as_ptr().wrapping_add(offset), options(pure, nomem, nostack));
+            asm!("lpm {}, Z", out(reg) byte, in("Z") TABLE.as_ptr().wrapping_add(offset), options(pure, readonly, nostack));
         }
         byte
     }
