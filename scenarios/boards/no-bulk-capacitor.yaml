@@ -1,0 +1,2 @@
+# The default board with its bulk capacitors left out.
+module: { capacitors: { bulk: none } }

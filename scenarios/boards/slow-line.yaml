@@ -1,0 +1,2 @@
+# The slowest line that the reference firmware runs on.
+controller: { serial: { baud: 9600 } }
