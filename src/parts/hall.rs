@@ -1,9 +1,6 @@
 //! Hall switches: a table of parts, and one switch's thresholds and output.
 
-use crate::{
-    events::Drive,
-    units::{Current, Flux, Time, Voltage},
-};
+use crate::units::{Current, Flux, Time, Voltage};
 
 /// A datasheet's minimum, typical and maximum.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,13 +32,10 @@ pub struct HallPart {
     pub output: HallOutput,
     /// The period of a part that sleeps between samples and holds its output meanwhile.
     pub sampling: Option<Spread<Time>>,
-    pub power_on: Time,
     pub min_supply: Voltage,
     pub max_supply: Voltage,
     /// The typical mean supply current.
     pub current: Current,
-    /// The thresholds and periods that were not checked against a datasheet; empty if all were.
-    pub unconfirmed: &'static str,
 }
 
 const fn mt(min: f64, typ: f64, max: f64) -> Spread<Flux> {
@@ -59,11 +53,9 @@ const DRV5023FA: HallPart = HallPart {
     release: mt(0.5, 2.0, 4.2),
     output: HallOutput::OpenDrain,
     sampling: None,
-    power_on: Time::us(35),
     min_supply: Voltage::volts(2.5),
     max_supply: Voltage::volts(38.0),
     current: Current::amps(2.7e-3),
-    unconfirmed: "the lowest operate point and the highest release point",
 };
 
 const DRV5032FA: HallPart = HallPart {
@@ -73,32 +65,24 @@ const DRV5032FA: HallPart = HallPart {
     release: mt(0.5, 1.5, 3.0),
     output: HallOutput::PushPull,
     sampling: ms(27, 50, 75),
-    power_on: Time::us(100),
     min_supply: Voltage::volts(1.65),
     max_supply: Voltage::volts(5.5),
     current: Current::amps(1.6e-6),
-    unconfirmed: "",
 };
 
+/// `docs/parts.md` says which of these figures are assumptions.
 const PARTS: &[HallPart] = &[
     DRV5023FA,
     HallPart { name: "DRV5023AJ", operate: mt(3.0, 6.9, 12.0), release: mt(1.0, 3.2, 5.0), ..DRV5023FA },
     HallPart { name: "DRV5023BI", operate: mt(6.0, 14.5, 24.0), release: mt(3.0, 6.0, 9.0), ..DRV5023FA },
     DRV5032FA,
-    HallPart {
-        name: "DRV5032FB",
-        sampling: ms(108, 200, 300),
-        current: Current::amps(0.7e-6),
-        unconfirmed: "the spread of the sampling period",
-        ..DRV5032FA
-    },
+    HallPart { name: "DRV5032FB", sampling: ms(108, 200, 300), current: Current::amps(0.7e-6), ..DRV5032FA },
     HallPart { name: "DRV5032FC", output: HallOutput::OpenDrain, ..DRV5032FA },
     HallPart {
         name: "DRV5032DU",
         polarity: Polarity::Unipolar,
         operate: mt(1.2, 2.5, 3.9),
         release: mt(0.9, 1.8, 3.5),
-        unconfirmed: "all thresholds but the highest operate point",
         ..DRV5032FA
     },
     HallPart {
@@ -106,7 +90,6 @@ const PARTS: &[HallPart] = &[
         operate: mt(4.0, 7.0, 9.5),
         release: mt(3.0, 5.6, 7.5),
         output: HallOutput::OpenDrain,
-        unconfirmed: "all thresholds but the highest operate point",
         ..DRV5032FA
     },
     HallPart {
@@ -114,21 +97,14 @@ const PARTS: &[HallPart] = &[
         operate: mt(33.0, 47.0, 63.0),
         release: mt(30.0, 43.0, 58.0),
         output: HallOutput::OpenDrain,
-        unconfirmed: "the typical thresholds",
         ..DRV5032FA
     },
-    HallPart {
-        name: "DRV5033FA",
-        polarity: Polarity::Omnipolar,
-        unconfirmed: "the lowest operate point and the release points",
-        ..DRV5023FA
-    },
+    HallPart { name: "DRV5033FA", polarity: Polarity::Omnipolar, ..DRV5023FA },
     HallPart {
         name: "DRV5033AJ",
         polarity: Polarity::Omnipolar,
         operate: mt(3.0, 6.9, 12.0),
         release: mt(1.0, 3.5, 5.0),
-        unconfirmed: "all thresholds",
         ..DRV5023FA
     },
     // The datasheet gives no typical points: these are mid-range, and its typical hysteresis below that.
@@ -139,7 +115,6 @@ const PARTS: &[HallPart] = &[
         min_supply: Voltage::volts(4.5),
         max_supply: Voltage::volts(24.0),
         current: Current::amps(4.4e-3),
-        unconfirmed: "the typical thresholds",
         ..DRV5023FA
     },
     HallPart {
@@ -149,7 +124,6 @@ const PARTS: &[HallPart] = &[
         min_supply: Voltage::volts(3.5),
         max_supply: Voltage::volts(24.0),
         current: Current::amps(2.5e-3),
-        unconfirmed: "all thresholds",
         ..DRV5023FA
     },
     HallPart {
@@ -160,7 +134,6 @@ const PARTS: &[HallPart] = &[
         sampling: ms(75, 75, 125),
         min_supply: Voltage::volts(2.5),
         current: Current::amps(8e-6),
-        unconfirmed: "all thresholds and the sampling period",
         ..DRV5032FA
     },
 ];
@@ -185,14 +158,13 @@ pub struct HallSwitch {
     pub operate: Flux,
     pub release: Flux,
     polarity: Polarity,
-    output: HallOutput,
     active: bool,
 }
 
 impl HallSwitch {
     /// A released switch of that part, with thresholds of its own.
     pub fn new(part: &HallPart, operate: Flux, release: Flux) -> Self {
-        Self { operate, release, polarity: part.polarity, output: part.output, active: false }
+        Self { operate, release, polarity: part.polarity, active: false }
     }
 
     /// Takes the field normal to the package, and says whether the output changed.
@@ -209,40 +181,31 @@ impl HallSwitch {
     pub fn active(&self) -> bool {
         self.active
     }
-
-    /// Low while active.
-    pub fn drive(&self) -> Drive {
-        match self.output {
-            HallOutput::OpenDrain => Drive::open_drain(!self.active),
-            HallOutput::PushPull => Drive::push_pull(!self.active),
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn outputs<const N: usize>(name: &str, fields: [f64; N]) -> [Drive; N] {
+    fn outputs<const N: usize>(name: &str, fields: [f64; N]) -> [bool; N] {
         let part = HallPart::by_name(name).unwrap();
         let mut switch = HallSwitch::new(part, part.operate.typ, part.release.typ);
         fields.map(|field| {
             let before = switch.active();
             assert_eq!(switch.sense(Flux::mt(field)), switch.active() != before);
-            switch.drive()
+            switch.active()
         })
     }
 
     #[test]
     fn a_switch_holds_its_output_between_the_two_points() {
-        use Drive::{Floating, Low};
-        assert_eq!(outputs("DRV5023FA", [3.4, 3.6, 2.1, 1.9, 3.4]), [Floating, Low, Low, Floating, Floating]);
+        assert_eq!(outputs("DRV5023FA", [3.4, 3.6, 2.1, 1.9, 3.4]), [false, true, true, false, false]);
     }
 
     #[test]
     fn only_an_omnipolar_part_answers_a_north_pole() {
-        assert_eq!(outputs("DRV5023FA", [-20.0]), [Drive::Floating]);
-        assert_eq!(outputs("DRV5032FA", [-20.0, -1.0]), [Drive::Low, Drive::High]);
+        assert_eq!(outputs("DRV5023FA", [-20.0]), [false]);
+        assert_eq!(outputs("DRV5032FA", [-20.0, -1.0]), [true, false]);
     }
 
     #[test]

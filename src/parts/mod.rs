@@ -7,5 +7,5 @@ mod tca9548a;
 
 pub use expander::{Expander, ExpanderPart, Meaning, Register};
 pub use hall::{HallOutput, HallPart, HallSwitch, Polarity, Spread};
-pub use led::{LedChain, LedEvent, LedPart, LedSignal, PulseTiming};
+pub use led::{LedChain, LedEvent, LedPart, LedSignal};
 pub use tca9548a::Multiplexer;

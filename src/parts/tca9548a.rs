@@ -1,6 +1,5 @@
 //! The TCA9548A, which connects any of eight downstream I2C buses to the controller's.
 
-use crate::units::Frequency;
 use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,11 +9,8 @@ pub struct Multiplexer {
 }
 
 impl Multiplexer {
-    /// NXP's PCA9548A behaves the same.
-    pub const NAMES: [&str; 2] = ["TCA9548A", "PCA9548A"];
     pub const ADDRESSES: RangeInclusive<u8> = 0x70..=0x77;
     pub const CHANNELS: u8 = 8;
-    pub const TOP_CLOCK: Frequency = Frequency::hertz(400e3);
 
     /// Every byte is acknowledged, and the last one wins.
     pub fn write(&mut self, byte: u8) {

@@ -16,7 +16,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Gives each edge of a symbol, in order, from just after `start` to the end of its [`Symbol::periods`].
+    /// Gives each edge of a symbol, in order. A START or STOP takes one period from `start`, and a byte nine.
     pub fn draw(
         &mut self,
         symbol: Symbol,

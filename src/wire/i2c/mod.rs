@@ -22,12 +22,5 @@ pub enum Symbol {
     Stop,
 }
 
-impl Symbol {
-    /// How many SCL periods it takes.
-    pub fn periods(self) -> u64 {
-        if matches!(self, Self::Byte { .. }) { 9 } else { 1 }
-    }
-}
-
 #[cfg(test)]
 mod tests;
