@@ -82,7 +82,7 @@ mod linux {
         let devices = simulated.then(|| [open("/dev/i2c-1").unwrap(), open("/dev/spidev0.0").unwrap()]);
         let mut null = open("/dev/null").unwrap();
         time("write to another file", 0.0, &mut || null.write_all(b"x").unwrap());
-        time("stat of another file", 0.0, &mut || drop(fs::metadata("/etc/passwd").unwrap()));
+        time("stat of another file", 0.0, &mut || assert!(fs::metadata("/etc/passwd").is_ok()));
         let Some([mut i2c, mut spi]) = devices else { return report };
         time("I2C_SLAVE", 0.0, &mut || ioctl(&i2c, 0x703, 0x20));
         // START, four bytes and STOP, at 10 us a period.

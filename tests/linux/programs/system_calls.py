@@ -20,7 +20,12 @@ READ, WRITE = 1, 0
 DEFVALA, INTCONA = 0x06, 0x08
 
 SPI_MESSAGE_1, SPI_WR_MODE, SPI_RD_MODE, SPI_WR_SPEED = 0x40206B00, 0x40016B01, 0x80016B01, 0x40046B04
-GPIO_CHIPINFO, GPIO_GET_LINE, GPIO_GET_VALUES, GPIO_SET_VALUES = 0x8044B401, 0xC250B407, 0xC010B40E, 0xC010B40F
+GPIO_CHIPINFO, GPIO_GET_LINE, GPIO_GET_VALUES, GPIO_SET_VALUES = (
+    0x8044B401,
+    0xC250B407,
+    0xC010B40E,
+    0xC010B40F,
+)
 ACTIVE_LOW, INPUT, OUTPUT, EDGE_RISING, PULL_UP = 2, 4, 8, 0x10, 0x100
 
 
@@ -48,7 +53,9 @@ class I2c(DeviceTest):
 
     def smbus(self, direction: int, command: int, size: int, data: bytes = b"") -> bytes:
         union = ctypes.create_string_buffer(data, 34)
-        fcntl.ioctl(self.fd, I2C_SMBUS, struct.pack("BBIP", direction, command, size, ctypes.addressof(union)))
+        fcntl.ioctl(
+            self.fd, I2C_SMBUS, struct.pack("BBIP", direction, command, size, ctypes.addressof(union))
+        )
         return union.raw
 
     def rdwr(self, *messages: tuple[int, bytes]) -> tuple[int, bytes]:

@@ -8,7 +8,9 @@ from watching import arm_interrupt
 read = arm_interrupt()
 settings = {
     17: gpiod.LineSettings(edge_detection=Edge.RISING, bias=Bias.PULL_UP, active_low=True),
-    27: gpiod.LineSettings(edge_detection=Edge.BOTH, bias=Bias.PULL_UP, debounce_period=timedelta(milliseconds=30)),
+    27: gpiod.LineSettings(
+        edge_detection=Edge.BOTH, bias=Bias.PULL_UP, debounce_period=timedelta(milliseconds=30)
+    ),
     22: gpiod.LineSettings(direction=Direction.OUTPUT),
 }
 began = time.monotonic_ns()

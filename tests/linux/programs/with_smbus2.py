@@ -7,5 +7,5 @@ with SMBus(1) as bus:
     assert bus.read_i2c_block_data(0x20, GPPUA, 3) == [0xFF, 0xFF, 0]
     answer = i2c_msg.read(0x20, 2)
     bus.i2c_rdwr(i2c_msg.write(0x20, [GPIOA]), answer)
-    assert list(answer) == [0x00, 0xFF]
+    assert bytes(answer) == b"\x00\xff"
     poll(lambda: bus.read_word_data(0x20, GPIOA))

@@ -38,7 +38,11 @@ impl Pi {
         let mut command = Command::new(&program.command[0]);
         console.attach(&mut command).map_err(no_console)?;
         // In a group of its own, what it does to its group does not reach us.
-        command.args(&program.command[1..]).envs(program.env.clone()).current_dir(&program.cwd).process_group(0);
+        command
+            .args(&program.command[1..])
+            .envs(program.env.clone())
+            .current_dir(&program.cwd)
+            .process_group(0);
         let supervisor = Supervisor::start(simulation, command)?;
         let wires = simulation.board().wires.clone();
         Ok(Self { supervisor, console, program: program.clone(), wires, was_reset: false })
@@ -88,11 +92,17 @@ impl Companion for Pi {
         let finished = self.supervisor.status().filter(|status| status.success());
         let notes = [finished.map(|_| "the program exited with status 0".into()), self.supervisor.hint()];
         let notes = notes.into_iter().flatten().map(|note| format!("({note})"));
-        let lines: Vec<String> = [self.console.last_lines()].into_iter().chain(notes).filter(|line| !line.is_empty()).collect();
+        let lines: Vec<String> =
+            [self.console.last_lines()].into_iter().chain(notes).filter(|line| !line.is_empty()).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    fn serve(&mut self, simulation: &mut Simulation, origin: Instant, until: Instant) -> Result<bool, String> {
+    fn serve(
+        &mut self,
+        simulation: &mut Simulation,
+        origin: Instant,
+        until: Instant,
+    ) -> Result<bool, String> {
         self.restart_if_due(simulation)?;
         let clock = Clock { origin };
         loop {

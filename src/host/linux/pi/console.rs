@@ -38,7 +38,8 @@ impl Console {
         let stdout = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
         grantpt(&stdout)?;
         unlockpt(&stdout)?;
-        let terminal = File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(ptsname_r(&stdout)?)?;
+        let terminal =
+            File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(ptsname_r(&stdout)?)?;
         let mut settings = tcgetattr(&terminal)?;
         cfmakeraw(&mut settings);
         tcsetattr(&terminal, SetArg::TCSANOW, &settings)?;
@@ -46,7 +47,14 @@ impl Console {
         for ours in [stdin.as_fd(), stderr.as_fd()] {
             fcntl(ours, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         }
-        Ok(Self { stdin, stdout, stderr, theirs: (input, terminal, errors), unsent: VecDeque::new(), tail: VecDeque::new() })
+        Ok(Self {
+            stdin,
+            stdout,
+            stderr,
+            theirs: (input, terminal, errors),
+            unsent: VecDeque::new(),
+            tail: VecDeque::new(),
+        })
     }
 
     pub fn attach(&self, command: &mut Command) -> io::Result<()> {

@@ -20,7 +20,11 @@ const PASSED_ON: [Signal; 6] =
     [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT, Signal::SIGUSR1, Signal::SIGUSR2];
 
 /// Runs the command to its end, and gives its exit status as a shell would.
-pub fn exec(command: Command, simulation: &mut Simulation, mut observe: impl FnMut(Event)) -> Result<u8, Error> {
+pub fn exec(
+    command: Command,
+    simulation: &mut Simulation,
+    mut observe: impl FnMut(Event),
+) -> Result<u8, Error> {
     let passed_on: SigSet = PASSED_ON.into_iter().collect();
     let signals = passed_on
         .thread_block()

@@ -78,9 +78,13 @@ impl Supervisor {
             if finished || self.status.is_some() {
                 return;
             }
-            let next_due = self.held.front().map(|&(due, ..)| Duration::from(due - clock.now()).saturating_sub(OVERSLEEP));
+            let next_due = self
+                .held
+                .front()
+                .map(|&(due, ..)| Duration::from(due - clock.now()).saturating_sub(OVERSLEEP));
             let left = until.saturating_duration_since(Instant::now());
-            let watched = [self.process.listener.as_fd(), self.process.ended()].into_iter().chain(also.iter().copied());
+            let watched =
+                [self.process.listener.as_fd(), self.process.ended()].into_iter().chain(also.iter().copied());
             let mut ready: Vec<PollFd> = watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
             let _ = ppoll(&mut ready, Some(next_due.map_or(left, |due| due.min(left)).into()), None);
             call = is_readable(&ready[0]).then(|| self.process.listener.receive()).flatten();

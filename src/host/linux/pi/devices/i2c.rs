@@ -4,7 +4,7 @@ use super::smbus;
 use crate::{
     host::{
         hal::Transfer,
-        linux::{process::Caller, record::Record},
+        linux::pi::{process::Caller, record::Record},
     },
     simulation::Simulation,
 };
@@ -55,9 +55,17 @@ impl Client {
         Message { address: self.address, ten_bit: self.ten_bit, read, counted: false, bytes }
     }
 
-    pub fn ioctl(&mut self, simulation: &mut Simulation, caller: Caller, request: u32, argument: u64) -> nix::Result<usize> {
+    pub fn ioctl(
+        &mut self,
+        simulation: &mut Simulation,
+        caller: Caller,
+        request: u32,
+        argument: u64,
+    ) -> nix::Result<usize> {
         match request {
-            I2C_SLAVE | I2C_SLAVE_FORCE if argument > if self.ten_bit { 0x3ff } else { 0x7f } => return Err(Errno::EINVAL),
+            I2C_SLAVE | I2C_SLAVE_FORCE if argument > if self.ten_bit { 0x3ff } else { 0x7f } => {
+                return Err(Errno::EINVAL);
+            }
             I2C_SLAVE | I2C_SLAVE_FORCE => self.address = argument as u16,
             I2C_TENBIT => self.ten_bit = argument != 0,
             I2C_PEC => self.pec = argument != 0,
@@ -72,9 +80,17 @@ impl Client {
     }
 
     /// A plain `read` or `write`: one transfer.
-    pub fn transfer(&self, simulation: &mut Simulation, caller: Caller, read: bool, buffer: u64, length: usize) -> nix::Result<usize> {
+    pub fn transfer(
+        &self,
+        simulation: &mut Simulation,
+        caller: Caller,
+        read: bool,
+        buffer: u64,
+        length: usize,
+    ) -> nix::Result<usize> {
         let length = length.min(MAX_BYTES);
-        let mut messages = [self.message(read, if read { vec![0; length] } else { caller.read(buffer, length)? })];
+        let mut messages =
+            [self.message(read, if read { vec![0; length] } else { caller.read(buffer, length)? })];
         transfer(simulation, &mut messages)?;
         if read {
             caller.write(buffer, &messages[0].bytes)?;
@@ -90,7 +106,8 @@ fn read_and_write(simulation: &mut Simulation, caller: Caller, argument: u64) ->
         return Err(Errno::EINVAL);
     }
     let records = Record::load_array(caller, address, 16, count)?;
-    let mut messages = records.iter().map(|record| load_message(caller, record)).collect::<nix::Result<Vec<_>>>()?;
+    let mut messages =
+        records.iter().map(|record| load_message(caller, record)).collect::<nix::Result<Vec<_>>>()?;
     transfer(simulation, &mut messages)?;
     for (record, message) in records.iter().zip(&messages).filter(|(_, message)| message.read) {
         caller.write(record.u64(8), &message.bytes)?;
@@ -119,7 +136,9 @@ fn load_message(caller: Caller, record: &Record) -> nix::Result<Message> {
 /// Sends messages with repeated STARTs between them, and one STOP.
 pub(super) fn transfer(simulation: &mut Simulation, messages: &mut [Message]) -> nix::Result<()> {
     // The Pi's controller cannot follow a read with a repeated START.
-    if messages.iter().rev().skip(1).any(|message| message.read) || messages.iter().any(|message| message.ten_bit) {
+    if messages.iter().rev().skip(1).any(|message| message.read)
+        || messages.iter().any(|message| message.ten_bit)
+    {
         return Err(Errno::EOPNOTSUPP);
     }
     let sent = Transfer::run(simulation, |bus| {

@@ -2,7 +2,7 @@
 
 use super::i2c::{Client, Message, transfer};
 use crate::{
-    host::linux::{process::Caller, record::Record},
+    host::linux::pi::{process::Caller, record::Record},
     simulation::Simulation,
 };
 use nix::errno::Errno;
@@ -58,7 +58,9 @@ pub fn ioctl(client: &Client, simulation: &mut Simulation, caller: Caller, argum
         transfer(simulation, &mut messages)?;
     }
     match messages.pop().filter(|message| message.read) {
-        Some(Message { bytes, .. }) if plain_block => caller.write(data, &[&[bytes.len() as u8], &bytes[..]].concat()),
+        Some(Message { bytes, .. }) if plain_block => {
+            caller.write(data, &[&[bytes.len() as u8], &bytes[..]].concat())
+        }
         Some(Message { bytes, .. }) => caller.write(data, &bytes),
         None => Ok(()),
     }
@@ -80,9 +82,13 @@ fn transfer_checked(simulation: &mut Simulation, messages: &mut [Message]) -> ni
 /// CRC-8 with the polynomial x⁸ + x² + x + 1, over addresses and data.
 fn error_code(messages: &[Message]) -> u8 {
     let bytes = messages.iter().flat_map(|message| {
-        [(message.address as u8) << 1 | u8::from(message.read)].into_iter().chain(message.bytes.iter().copied())
+        [(message.address as u8) << 1 | u8::from(message.read)]
+            .into_iter()
+            .chain(message.bytes.iter().copied())
     });
-    bytes.fold(0, |code, byte| (0..8).fold(code ^ byte, |code, _| code << 1 ^ if code & 0x80 == 0 { 0 } else { 7 }))
+    bytes.fold(0, |code, byte| {
+        (0..8).fold(code ^ byte, |code, _| code << 1 ^ if code & 0x80 == 0 { 0 } else { 7 })
+    })
 }
 
 #[cfg(test)]
@@ -92,7 +98,8 @@ mod tests {
     #[test]
     fn the_error_code_of_the_digits_is_the_catalogued_check_value() {
         // The address byte is the digit 1.
-        let digits = Message { address: 0x18, ten_bit: false, read: true, counted: false, bytes: b"23456789".into() };
+        let digits =
+            Message { address: 0x18, ten_bit: false, read: true, counted: false, bytes: b"23456789".into() };
         assert_eq!(error_code(&[digits]), 0xf4);
     }
 }

@@ -1,7 +1,7 @@
 //! spidev, on the Pi's spi-bcm2835 controller. Nothing drives MISO, so it reads as zeros.
 
 use crate::{
-    host::linux::{process::Caller, record::Record},
+    host::linux::pi::{process::Caller, record::Record},
     simulation::Simulation,
     units::{Frequency, Time},
     wire::spi::Mode,
@@ -43,19 +43,32 @@ impl Spi {
         Self { name: name.into(), mode: 0, hertz: SPEEDS.1 }
     }
 
-    pub fn ioctl(&mut self, simulation: &mut Simulation, caller: Caller, request: u32, argument: u64) -> nix::Result<usize> {
+    pub fn ioctl(
+        &mut self,
+        simulation: &mut Simulation,
+        caller: Caller,
+        request: u32,
+        argument: u64,
+    ) -> nix::Result<usize> {
         let [number, magic, ..] = request.to_le_bytes();
         let (direction, size) = (request >> 30, (request >> 16 & 0x3fff) as usize);
         match (magic, number, size, direction) {
             (SPI_IOC_MAGIC, MESSAGE, _, IOC_WRITE) if size % TRANSFER_SIZE != 0 => Err(Errno::EINVAL),
-            (SPI_IOC_MAGIC, MESSAGE, _, IOC_WRITE) => {
-                self.message(simulation, caller, &Record::load_array(caller, argument, TRANSFER_SIZE, size / TRANSFER_SIZE)?)
-            }
-            (SPI_IOC_MAGIC, MODE..=BITS_PER_WORD, 1, IOC_READ) | (SPI_IOC_MAGIC, MAX_SPEED_HZ | MODE32, 4, IOC_READ) => {
+            (SPI_IOC_MAGIC, MESSAGE, _, IOC_WRITE) => self.message(
+                simulation,
+                caller,
+                &Record::load_array(caller, argument, TRANSFER_SIZE, size / TRANSFER_SIZE)?,
+            ),
+            (SPI_IOC_MAGIC, MODE..=BITS_PER_WORD, 1, IOC_READ)
+            | (SPI_IOC_MAGIC, MAX_SPEED_HZ | MODE32, 4, IOC_READ) => {
                 caller.write(argument, &self.setting(number).to_le_bytes()[..size]).map(|()| 0)
             }
-            (SPI_IOC_MAGIC, MODE..=BITS_PER_WORD, 1, IOC_WRITE) => self.set(number, Record::load(caller, argument, 1)?.u8(0).into()),
-            (SPI_IOC_MAGIC, MAX_SPEED_HZ | MODE32, 4, IOC_WRITE) => self.set(number, Record::load(caller, argument, 4)?.u32(0)),
+            (SPI_IOC_MAGIC, MODE..=BITS_PER_WORD, 1, IOC_WRITE) => {
+                self.set(number, Record::load(caller, argument, 1)?.u8(0).into())
+            }
+            (SPI_IOC_MAGIC, MAX_SPEED_HZ | MODE32, 4, IOC_WRITE) => {
+                self.set(number, Record::load(caller, argument, 4)?.u32(0))
+            }
             _ => Err(Errno::ENOTTY),
         }
     }
@@ -81,20 +94,30 @@ impl Spi {
     }
 
     /// Each is a `spi_ioc_transfer`.
-    fn message(&self, simulation: &mut Simulation, caller: Caller, transfers: &[Record]) -> nix::Result<usize> {
+    fn message(
+        &self,
+        simulation: &mut Simulation,
+        caller: Caller,
+        transfers: &[Record],
+    ) -> nix::Result<usize> {
         const TX_BUF: usize = 0;
         const RX_BUF: usize = 8;
         let length = |transfer: &Record| transfer.u32(16) as usize;
         // With neither buffer, zeros go out.
-        let total = |skipped: &dyn Fn(&Record) -> bool| transfers.iter().filter(|t| !skipped(t)).map(length).sum::<usize>();
-        if total(&|t| t.u64(TX_BUF) == 0 && t.u64(RX_BUF) != 0).max(total(&|t| t.u64(RX_BUF) == 0)) > MAX_BYTES {
+        let total = |skipped: &dyn Fn(&Record) -> bool| {
+            transfers.iter().filter(|t| !skipped(t)).map(length).sum::<usize>()
+        };
+        if total(&|t| t.u64(TX_BUF) == 0 && t.u64(RX_BUF) != 0).max(total(&|t| t.u64(RX_BUF) == 0))
+            > MAX_BYTES
+        {
             return Err(Errno::EMSGSIZE);
         }
         if transfers.iter().any(|transfer| !matches!(transfer.u8(26), 0 | 8)) {
             return Err(Errno::EINVAL);
         }
         for transfer in transfers {
-            let [sent, received] = [TX_BUF, RX_BUF].map(|offset| Some(transfer.u64(offset)).filter(|&address| address != 0));
+            let [sent, received] =
+                [TX_BUF, RX_BUF].map(|offset| Some(transfer.u64(offset)).filter(|&address| address != 0));
             let hertz = Some(transfer.u32(20)).filter(|&hertz| hertz != 0).unwrap_or(self.hertz);
             self.exchange(simulation, caller, sent, received, length(transfer), hertz)?;
             simulation.run_until(simulation.now() + Time::us(transfer.u16(24).into()));
@@ -103,18 +126,41 @@ impl Spi {
     }
 
     /// A plain `read` or `write`.
-    pub fn transfer(&self, simulation: &mut Simulation, caller: Caller, read: bool, buffer: u64, length: usize) -> nix::Result<usize> {
+    pub fn transfer(
+        &self,
+        simulation: &mut Simulation,
+        caller: Caller,
+        read: bool,
+        buffer: u64,
+        length: usize,
+    ) -> nix::Result<usize> {
         if length > MAX_BYTES {
             return Err(Errno::EMSGSIZE);
         }
-        self.exchange(simulation, caller, (!read).then_some(buffer), read.then_some(buffer), length, self.hertz)?;
+        self.exchange(
+            simulation,
+            caller,
+            (!read).then_some(buffer),
+            read.then_some(buffer),
+            length,
+            self.hertz,
+        )?;
         Ok(length)
     }
 
-    fn exchange(&self, simulation: &mut Simulation, caller: Caller, sent: Option<u64>, received: Option<u64>, length: usize, hertz: u32) -> nix::Result<()> {
+    fn exchange(
+        &self,
+        simulation: &mut Simulation,
+        caller: Caller,
+        sent: Option<u64>,
+        received: Option<u64>,
+        length: usize,
+        hertz: u32,
+    ) -> nix::Result<()> {
         let zeros = vec![0; length];
         let bytes = sent.map(|address| caller.read(address, length)).transpose()?;
-        let mode = Mode { cpol: self.mode & SPI_CPOL != 0, cpha: self.mode & SPI_CPHA != 0, lsb_first: false };
+        let mode =
+            Mode { cpol: self.mode & SPI_CPOL != 0, cpha: self.mode & SPI_CPHA != 0, lsb_first: false };
         let clock = Frequency::hertz(hertz.clamp(SPEEDS.0, SPEEDS.1).into());
         simulation.spi_write(&self.name, bytes.as_ref().unwrap_or(&zeros), clock, mode);
         received.map_or(Ok(()), |address| caller.write(address, &zeros))

@@ -1,21 +1,36 @@
 //! The system calls that can reach a device, each reduced to what it asks.
 
-use crate::host::linux::process::Stopped;
+use crate::host::linux::pi::process::Stopped;
 use libc::{AT_FDCWD, AT_SYMLINK_NOFOLLOW, c_long};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Call {
     /// `path` is an address, and is relative to the descriptor `folder`.
-    ByPath { folder: i32, path: u64, follow: bool, ask: PathAsk },
-    ByDescriptor { fd: i32, ask: FileAsk },
+    ByPath {
+        folder: i32,
+        path: u64,
+        follow: bool,
+        ask: PathAsk,
+    },
+    ByDescriptor {
+        fd: i32,
+        ask: FileAsk,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum PathAsk {
-    Open { flags: i32 },
+    Open {
+        flags: i32,
+    },
     Stat(StatBuffer),
-    Access { mode: i32 },
-    ReadLink { buffer: u64, size: usize },
+    Access {
+        mode: i32,
+    },
+    ReadLink {
+        buffer: u64,
+        size: usize,
+    },
     GetAttribute,
     ListAttributes,
     /// `mknod` or `chmod`.
@@ -25,9 +40,18 @@ pub enum PathAsk {
 #[derive(Clone, Copy, Debug)]
 pub enum FileAsk {
     Stat(StatBuffer),
-    List { buffer: u64, size: usize },
-    Ioctl { request: u32, argument: u64 },
-    Transfer { read: bool, buffers: Buffers },
+    List {
+        buffer: u64,
+        size: usize,
+    },
+    Ioctl {
+        request: u32,
+        argument: u64,
+    },
+    Transfer {
+        read: bool,
+        buffers: Buffers,
+    },
     /// `sendfile` or `splice` into it.
     Splice,
 }
@@ -103,10 +127,14 @@ const CALLS: &[(c_long, Decode)] = &[
     (SYS_SENDFILE, |c| on(c.args[0], FileAsk::Splice)),
     (libc::SYS_splice, |c| on(c.args[2], FileAsk::Splice)),
     (libc::SYS_fstat, |c| on(c.args[0], FileAsk::Stat(StatBuffer::Stat(c.args[1])))),
-    (libc::SYS_getdents64, |c| on(c.args[0], FileAsk::List { buffer: c.args[1], size: c.args[2] as u32 as usize })),
+    (libc::SYS_getdents64, |c| {
+        on(c.args[0], FileAsk::List { buffer: c.args[1], size: c.args[2] as u32 as usize })
+    }),
     (libc::SYS_openat, |c| at(c, 0, open(c.args[2]))),
     // `struct open_how` begins with the flags.
-    (libc::SYS_openat2, |c| at(c, 0, open(u64::from_ne_bytes(c.caller.read(c.args[2], 8).ok()?.try_into().ok()?)))),
+    (libc::SYS_openat2, |c| {
+        at(c, 0, open(u64::from_ne_bytes(c.caller.read(c.args[2], 8).ok()?.try_into().ok()?)))
+    }),
     (libc::SYS_newfstatat, |c| at(c, c.args[3], stat(c.args[2]))),
     (libc::SYS_statx, |c| at(c, c.args[2], PathAsk::Stat(StatBuffer::Statx(c.args[4])))),
     (libc::SYS_faccessat, |c| at(c, 0, access(c.args[2]))),
@@ -140,5 +168,9 @@ pub fn numbers() -> Vec<c_long> {
 }
 
 pub fn decode(call: &Stopped) -> Option<Call> {
-    CALLS.iter().chain(OLD_CALLS).find(|(number, _)| *number == call.number).and_then(|(_, decode)| decode(call))
+    CALLS
+        .iter()
+        .chain(OLD_CALLS)
+        .find(|(number, _)| *number == call.number)
+        .and_then(|(_, decode)| decode(call))
 }

@@ -6,7 +6,7 @@ use super::{
     metadata,
     tree::{Device, Kind},
 };
-use crate::host::linux::{
+use crate::host::linux::pi::{
     devices::{gpio::Ioctl, spi::Spi},
     process::{Caller, FileId},
     record::Record,
@@ -26,7 +26,11 @@ impl Kernel {
         match ask {
             FileAsk::List { .. } => {}
             // These are about the descriptor, whatever is behind it.
-            FileAsk::Ioctl { request, .. } if [libc::FIONBIO, libc::FIOCLEX, libc::FIONCLEX].contains(&(request as _)) => return None,
+            FileAsk::Ioctl { request, .. }
+                if [libc::FIONBIO, libc::FIOCLEX, libc::FIONCLEX].contains(&(request as _)) =>
+            {
+                return None;
+            }
             _ if self.files.is_empty() && !self.gpio.has_requests() => return None,
             _ => {}
         }
@@ -57,9 +61,13 @@ impl Kernel {
 
     fn on_lines(&mut self, context: &mut Context, index: usize, ask: FileAsk) -> Outcome {
         match ask {
-            FileAsk::Ioctl { request, argument } => Some(self.gpio.request_ioctl(index, context.ioctl(request, argument))),
+            FileAsk::Ioctl { request, argument } => {
+                Some(self.gpio.request_ioctl(index, context.ioctl(request, argument)))
+            }
             FileAsk::Transfer { read: false, .. } => Some(Err(Errno::EBADF)),
-            FileAsk::Transfer { buffers: Buffers::One { length, .. }, .. } if length < self.gpio.event_size(index) => {
+            FileAsk::Transfer { buffers: Buffers::One { length, .. }, .. }
+                if length < self.gpio.event_size(index) =>
+            {
                 Some(Err(Errno::EINVAL))
             }
             // Events wait in the socket, so the kernel can do the reading and the blocking.
@@ -73,25 +81,37 @@ impl Kernel {
             (FileAsk::Stat(buffer), _) => return metadata::stat(&file.node, caller, buffer),
             (_, Kind::Device { device, .. }) => device,
             (FileAsk::List { .. }, _) if std::mem::replace(&mut file.listed, true) => return Ok(0),
-            (FileAsk::List { buffer, size }, _) => return metadata::list(self.tree.children(&file.path), caller, buffer, size),
+            (FileAsk::List { buffer, size }, _) => {
+                return metadata::list(self.tree.children(&file.path), caller, buffer, size);
+            }
             _ => return Err(Errno::EISDIR),
         };
         context.catch_up();
         match (ask, device) {
-            (FileAsk::Ioctl { request, argument }, Device::I2c) => file.i2c.ioctl(context.simulation, caller, request, argument),
+            (FileAsk::Ioctl { request, argument }, Device::I2c) => {
+                file.i2c.ioctl(context.simulation, caller, request, argument)
+            }
             (FileAsk::Ioctl { request, argument }, Device::Spi(name)) => {
                 spi_named(&mut self.spi, name).ioctl(context.simulation, caller, request, argument)
             }
-            (FileAsk::Ioctl { request, argument }, Device::GpioChip) => self.gpio.chip_ioctl(context.ioctl(request, argument)),
-            (FileAsk::Transfer { read, .. }, _) if file.flags & libc::O_ACCMODE == if read { libc::O_WRONLY } else { libc::O_RDONLY } => {
+            (FileAsk::Ioctl { request, argument }, Device::GpioChip) => {
+                self.gpio.chip_ioctl(context.ioctl(request, argument))
+            }
+            (FileAsk::Transfer { read, .. }, _)
+                if file.flags & libc::O_ACCMODE == if read { libc::O_WRONLY } else { libc::O_RDONLY } =>
+            {
                 Err(Errno::EBADF)
             }
             (FileAsk::Transfer { read, buffers }, Device::I2c) => {
-                each_buffer(caller, buffers, |address, length| file.i2c.transfer(context.simulation, caller, read, address, length))
+                each_buffer(caller, buffers, |address, length| {
+                    file.i2c.transfer(context.simulation, caller, read, address, length)
+                })
             }
             (FileAsk::Transfer { read, buffers }, Device::Spi(name)) => {
                 let spi = spi_named(&mut self.spi, name);
-                each_buffer(caller, buffers, |address, length| spi.transfer(context.simulation, caller, read, address, length))
+                each_buffer(caller, buffers, |address, length| {
+                    spi.transfer(context.simulation, caller, read, address, length)
+                })
             }
             (FileAsk::List { .. }, _) => Err(Errno::ENOTDIR),
             _ => Err(Errno::EINVAL),
@@ -115,14 +135,22 @@ fn spi_named<'a>(devices: &'a mut HashMap<String, Spi>, name: &str) -> &'a mut S
 }
 
 /// These drivers know nothing of vectors, so the kernel gives them one buffer at a time until one falls short.
-fn each_buffer(caller: Caller, buffers: Buffers, mut transfer: impl FnMut(u64, usize) -> nix::Result<usize>) -> nix::Result<usize> {
+fn each_buffer(
+    caller: Caller,
+    buffers: Buffers,
+    mut transfer: impl FnMut(u64, usize) -> nix::Result<usize>,
+) -> nix::Result<usize> {
     let vector = match buffers {
         Buffers::One { address, length } => return transfer(address, length),
         Buffers::Vector { count, .. } if count > MAX_BUFFERS => return Err(Errno::EINVAL),
-        Buffers::Vector { address, count } => Record::load_array(caller, address, size_of::<libc::iovec>(), count)?,
+        Buffers::Vector { address, count } => {
+            Record::load_array(caller, address, size_of::<libc::iovec>(), count)?
+        }
     };
     let mut total = 0;
-    for (address, length) in vector.iter().map(|buffer| (buffer.u64(0), buffer.u64(8) as usize)).filter(|&(_, length)| length > 0) {
+    for (address, length) in
+        vector.iter().map(|buffer| (buffer.u64(0), buffer.u64(8) as usize)).filter(|&(_, length)| length > 0)
+    {
         match transfer(address, length) {
             Ok(moved) if moved == length => total += moved,
             Ok(moved) => return Ok(total + moved),

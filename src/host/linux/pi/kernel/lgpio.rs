@@ -2,7 +2,7 @@
 //! On a Pi that is harmless. Here scenarios run side by side in one folder and would take each other's
 //! events, so each process gets a private pipe under that name, and no file is made.
 
-use crate::host::linux::process::{Caller, errno};
+use crate::host::linux::pi::process::{Caller, errno};
 use std::{
     collections::HashMap,
     fs::File,

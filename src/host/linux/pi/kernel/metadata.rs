@@ -4,7 +4,7 @@ use super::{
     calls::StatBuffer,
     tree::{Kind, Node},
 };
-use crate::host::linux::{process::Caller, record::Record};
+use crate::host::linux::pi::{process::Caller, record::Record};
 use nix::{
     errno::Errno,
     unistd::{getgid, getuid},
@@ -48,7 +48,16 @@ pub fn stat(node: &Node, caller: Caller, buffer: StatBuffer) -> nix::Result<usiz
             const STATX_BASIC_STATS: u32 = 0x7ff;
             let mut statx = Record::zeroed(256);
             // stx_mask, blksize, nlink, uid, gid, mode, rdev_major and rdev_minor.
-            let words = [(0, STATX_BASIC_STATS), (4, BLOCK_SIZE), (16, 1), (20, user), (24, group), (28, mode(node)), (128, major), (132, minor)];
+            let words = [
+                (0, STATX_BASIC_STATS),
+                (4, BLOCK_SIZE),
+                (16, 1),
+                (20, user),
+                (24, group),
+                (28, mode(node)),
+                (128, major),
+                (132, minor),
+            ];
             words.into_iter().for_each(|(offset, value)| statx.set_u32(offset, value));
             statx.set_u64(32, node.inode);
             statx.set_u64(40, size);

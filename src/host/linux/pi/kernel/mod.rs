@@ -79,7 +79,9 @@ impl Kernel {
     /// A call that uses a bus leaves the simulation at the time when it should return.
     pub fn answer(&mut self, context: &mut Context) -> Answer {
         let outcome = match calls::decode(context.call) {
-            Some(Call::ByPath { folder, path, follow, ask }) => self.by_path(context, folder, path, follow, ask),
+            Some(Call::ByPath { folder, path, follow, ask }) => {
+                self.by_path(context, folder, path, follow, ask)
+            }
             Some(Call::ByDescriptor { fd, ask }) => self.by_descriptor(context, fd, ask),
             None => None,
         };

@@ -7,7 +7,7 @@ use super::{
     metadata,
     tree::{self, Kind, Node},
 };
-use crate::host::linux::process::{Caller, Handle, errno};
+use crate::host::linux::pi::process::{Caller, Handle, errno};
 use libc::{O_CLOEXEC, O_CREAT, O_DIRECTORY, O_EXCL};
 use nix::{
     errno::Errno,
@@ -20,7 +20,14 @@ use std::{
 };
 
 impl Kernel {
-    pub(super) fn by_path(&mut self, context: &mut Context, folder: i32, path: u64, follow: bool, ask: PathAsk) -> Outcome {
+    pub(super) fn by_path(
+        &mut self,
+        context: &mut Context,
+        folder: i32,
+        path: u64,
+        follow: bool,
+        ask: PathAsk,
+    ) -> Outcome {
         let caller = context.call.caller;
         let path = if path == 0 { PathBuf::new() } else { caller.read_path(path)? };
         if path.as_os_str().is_empty() {
@@ -29,11 +36,15 @@ impl Kernel {
             return self.by_descriptor(context, folder, FileAsk::Stat(buffer));
         }
         let path = self.absolute(caller, folder, &path)?;
-        let Some((path, node)) = self.tree.find(&path, follow) else { return self.outside_the_tree(context, path, ask) };
+        let Some((path, node)) = self.tree.find(&path, follow) else {
+            return self.outside_the_tree(context, path, ask);
+        };
         Some(match (ask, &node.kind) {
             (PathAsk::Open { flags }, _) => self.open(context, path.to_owned(), node.clone(), flags),
             (PathAsk::Stat(buffer), _) => metadata::stat(node, caller, buffer),
-            (PathAsk::Access { mode }, _) if mode as u32 & !(metadata::mode(node) >> 6) & 7 != 0 => Err(Errno::EACCES),
+            (PathAsk::Access { mode }, _) if mode as u32 & !(metadata::mode(node) >> 6) & 7 != 0 => {
+                Err(Errno::EACCES)
+            }
             (PathAsk::Access { .. } | PathAsk::ListAttributes, _) => Ok(0),
             (PathAsk::ReadLink { buffer, size }, Kind::Link(target)) => {
                 let length = size.min(target.len());
@@ -96,7 +107,14 @@ impl Kernel {
             _ => {
                 self.files.retain(|file| !file.handle.is_closed());
                 let (handle, fd) = Handle::give(listener, call, close_on_exec)?;
-                self.files.push(OpenFile { handle, path, node, flags, i2c: Default::default(), listed: false });
+                self.files.push(OpenFile {
+                    handle,
+                    path,
+                    node,
+                    flags,
+                    i2c: Default::default(),
+                    listed: false,
+                });
                 Ok(fd)
             }
         }

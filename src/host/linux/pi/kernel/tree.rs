@@ -85,7 +85,10 @@ impl Tree {
     }
 
     pub fn children(&self, folder: &Path) -> impl Iterator<Item = (&Path, &Node)> {
-        self.0.iter().filter(move |(path, _)| path.parent() == Some(folder)).map(|(path, node)| (&**path, node))
+        self.0
+            .iter()
+            .filter(move |(path, _)| path.parent() == Some(folder))
+            .map(|(path, node)| (&**path, node))
     }
 }
 

@@ -26,7 +26,8 @@ pub fn split(control: BorrowedFd, filter: &Filter) -> nix::Result<()> {
     // Ctrl-C reaches the whole group, and must not stop the keeper.
     SigSet::all().thread_set_mask()?;
     prctl::set_child_subreaper(true)?;
-    let exits = SignalFd::with_flags(&SigSet::from(Signal::SIGCHLD), nix::sys::signalfd::SfdFlags::SFD_CLOEXEC)?;
+    let exits =
+        SignalFd::with_flags(&SigSet::from(Signal::SIGCHLD), nix::sys::signalfd::SfdFlags::SFD_CLOEXEC)?;
     // SAFETY: both sides go on with async-signal-safe calls only.
     if let ForkResult::Parent { child } = unsafe { fork() }? {
         close_all_but([control.as_raw_fd(), exits.as_raw_fd()]);
@@ -85,8 +86,8 @@ fn reap(flags: i32) -> Option<(Pid, i32)> {
 /// A child's id cannot be reused until it is reaped here, so nobody else is hit. Its own children then become ours.
 fn kill_descendants() {
     let mut list = [0; 4096];
-    while let Ok(length @ 1..) =
-        open(c"/proc/thread-self/children", OFlag::O_RDONLY, Mode::empty()).and_then(|file| read(file, &mut list))
+    while let Ok(length @ 1..) = open(c"/proc/thread-self/children", OFlag::O_RDONLY, Mode::empty())
+        .and_then(|file| read(file, &mut list))
     {
         // Each id has a space after it, which one cut short by the buffer's end lacks.
         let words = str::from_utf8(&list[..length]).unwrap_or_default().split_inclusive(' ');
@@ -110,7 +111,8 @@ fn send_descriptor(socket: BorrowedFd, fd: RawFd) -> nix::Result<()> {
     unsafe {
         let mut message: libc::msghdr = std::mem::zeroed();
         (message.msg_iov, message.msg_iovlen) = (&mut data, 1);
-        (message.msg_control, message.msg_controllen) = (control.as_mut_ptr().cast(), size_of_val(&control) as _);
+        (message.msg_control, message.msg_controllen) =
+            (control.as_mut_ptr().cast(), size_of_val(&control) as _);
         let header = libc::CMSG_FIRSTHDR(&message);
         (*header).cmsg_level = libc::SOL_SOCKET;
         (*header).cmsg_type = libc::SCM_RIGHTS;

@@ -17,16 +17,28 @@ pub struct Filter(Vec<sock_filter>);
 
 impl Filter {
     pub fn new(calls: &[c_long]) -> Self {
-        let step = |code: u32, k: u32, jt: usize, jf: usize| sock_filter { code: code as u16, jt: jt as u8, jf: jf as u8, k };
+        let step = |code: u32, k: u32, jt: usize, jf: usize| sock_filter {
+            code: code as u16,
+            jt: jt as u8,
+            jf: jf as u8,
+            k,
+        };
         let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
-        let branch = |value: u32, equal: usize, otherwise: usize| step(BPF_JMP | BPF_JEQ | BPF_K, value, equal, otherwise);
+        let branch = |value: u32, equal: usize, otherwise: usize| {
+            step(BPF_JMP | BPF_JEQ | BPF_K, value, equal, otherwise)
+        };
         let mut program = vec![
             load(offset_of!(libc::seccomp_data, arch)),
             branch(ARCH, 0, calls.len() + 1),
             load(offset_of!(libc::seccomp_data, nr)),
         ];
-        program.extend(calls.iter().enumerate().map(|(index, &call)| branch(call as u32, calls.len() - index, 0)));
-        program.extend([libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF].map(|verdict| step(BPF_RET | BPF_K, verdict, 0, 0)));
+        program.extend(
+            calls.iter().enumerate().map(|(index, &call)| branch(call as u32, calls.len() - index, 0)),
+        );
+        program.extend(
+            [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
+                .map(|verdict| step(BPF_RET | BPF_K, verdict, 0, 0)),
+        );
         Self(program)
     }
 
@@ -36,11 +48,15 @@ impl Filter {
         let program = libc::sock_fprog { len: self.0.len() as u16, filter: self.0.as_ptr().cast_mut() };
         let install = |flags: libc::c_ulong| {
             // SAFETY: the kernel only reads the program, which outlives the call.
-            Errno::result(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
+            Errno::result(unsafe {
+                libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
+            })
         };
         // Since Linux 5.19 a signal need not restart a call that we have begun to answer, which would repeat a transfer.
         let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
-        install(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(listen)).map(|fd| fd as RawFd)
+        install(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+            .or_else(|_| install(listen))
+            .map(|fd| fd as RawFd)
     }
 }
 
@@ -67,7 +83,13 @@ impl Listener {
         let listener = Self(fd);
         // Since Linux 6.6 the caller and we can swap places on one core, which is several times faster.
         // SAFETY: the argument is a number.
-        unsafe { libc::ioctl(listener.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP) };
+        unsafe {
+            libc::ioctl(
+                listener.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+                SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP,
+            )
+        };
         listener
     }
 
@@ -76,8 +98,14 @@ impl Listener {
         let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
         let mut note = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
         // SAFETY: the request fills in a `seccomp_notif`.
-        Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut note) }).ok()?;
-        Some(Stopped { id: note.id, caller: Caller::new(note.pid), number: note.data.nr.into(), args: note.data.args })
+        Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut note) })
+            .ok()?;
+        Some(Stopped {
+            id: note.id,
+            caller: Caller::new(note.pid),
+            number: note.data.nr.into(),
+            args: note.data.args,
+        })
     }
 
     /// This fails only if the caller has gone, and then nobody is left to tell.
@@ -89,7 +117,10 @@ impl Listener {
             Answer::Return(Err(errno)) => response.error = -(errno as i32),
         }
         // SAFETY: the request reads a `seccomp_notif_resp`.
-        while Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) }) == Err(Errno::EINTR) {}
+        while Errno::result(unsafe {
+            libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response)
+        }) == Err(Errno::EINTR)
+        {}
     }
 
     /// Gives the caller a copy of `file`, and says under which number.
@@ -102,7 +133,8 @@ impl Listener {
             newfd_flags: if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 },
         };
         // SAFETY: the request reads a `seccomp_notif_addfd`.
-        Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) }).map(|fd| fd as usize)
+        Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) })
+            .map(|fd| fd as usize)
     }
 }
 

@@ -86,7 +86,11 @@ impl Line {
     pub fn new(offset: usize, simulation: &mut Simulation) -> Self {
         let mut line = Self {
             offset,
-            wire: simulation.board().wire_named(&format!("GPIO{offset}")),
+            wire: simulation.board().wire_named(&format!("GPIO{offset}")).or(match offset {
+                2 => Some(WireId::SDA),
+                3 => Some(WireId::SCL),
+                _ => None,
+            }),
             consumer: None,
             settings: Settings::default(),
             sequence: 0,
@@ -117,8 +121,13 @@ impl Line {
         if !settings.has_direction() {
             settings.flags |= self.settings.flags & DIRECTIONS;
         }
-        let biases = [(BIAS_PULL_UP, Drive::WeakPullUp), (BIAS_PULL_DOWN, Drive::PullDown), (BIAS_DISABLED, Drive::Floating)];
-        self.pull = biases.into_iter().find(|&(flag, _)| settings.has(flag)).map_or(self.pull, |(_, pull)| pull);
+        let biases = [
+            (BIAS_PULL_UP, Drive::WeakPullUp),
+            (BIAS_PULL_DOWN, Drive::PullDown),
+            (BIAS_DISABLED, Drive::Floating),
+        ];
+        self.pull =
+            biases.into_iter().find(|&(flag, _)| settings.has(flag)).map_or(self.pull, |(_, pull)| pull);
         self.settings = settings;
         self.set(settings.value, simulation);
         (self.configured, self.settled, self.flips) = (simulation.now(), self.level(simulation), None);

@@ -6,7 +6,7 @@ mod v2;
 
 use crate::{
     board::WireId,
-    host::linux::{
+    host::linux::pi::{
         clock::Clock,
         process::{Caller, FileId, Handle, Listener, Stopped},
         record::Record,
@@ -104,7 +104,8 @@ impl Gpio {
 
     pub fn request_ioctl(&mut self, index: usize, mut ioctl: Ioctl) -> nix::Result<usize> {
         let Request { offsets, version, .. } = &self.requests[index];
-        let mut lines: Vec<&mut Line> = self.lines.iter_mut().filter(|line| offsets.contains(&line.offset)).collect();
+        let mut lines: Vec<&mut Line> =
+            self.lines.iter_mut().filter(|line| offsets.contains(&line.offset)).collect();
         lines.sort_by_key(|line| offsets.iter().position(|&offset| offset == line.offset));
         match version {
             Version::One => v1::request_ioctl(&mut lines, &mut ioctl),
@@ -125,7 +126,13 @@ impl Gpio {
     }
 
     /// Takes lines for the caller, and gives their descriptor.
-    fn take(&mut self, ioctl: &mut Ioctl, version: Version, wanted: &[(u32, Settings)], consumer: [u8; NAME_SIZE]) -> nix::Result<u32> {
+    fn take(
+        &mut self,
+        ioctl: &mut Ioctl,
+        version: Version,
+        wanted: &[(u32, Settings)],
+        consumer: [u8; NAME_SIZE],
+    ) -> nix::Result<u32> {
         let mut offsets = Vec::new();
         for &(offset, _) in wanted {
             let line = self.line(offset)?;
@@ -160,7 +167,10 @@ impl Gpio {
         let now = clock.now().min(simulation.now());
         while let Some((at, wire, level)) = self.changes.pop_front_if(|(at, ..)| *at <= now) {
             self.settle(at, clock);
-            self.lines.iter_mut().filter(|line| line.wire == Some(wire)).for_each(|line| line.change(at, level));
+            self.lines
+                .iter_mut()
+                .filter(|line| line.wire == Some(wire))
+                .for_each(|line| line.change(at, level));
         }
         self.settle(now, clock);
     }

@@ -3,12 +3,12 @@
 use super::{
     Gpio, Ioctl, NAME_SIZE, Version,
     line::{
-        ACTIVE_LOW, BIAS_DISABLED, BIAS_PULL_DOWN, BIAS_PULL_UP, EDGE_FALLING, EDGE_RISING, Edge, INPUT, Line,
-        OPEN_DRAIN, OPEN_SOURCE, OUTPUT, Settings, USED,
+        ACTIVE_LOW, BIAS_DISABLED, BIAS_PULL_DOWN, BIAS_PULL_UP, EDGE_FALLING, EDGE_RISING, Edge, INPUT,
+        Line, OPEN_DRAIN, OPEN_SOURCE, OUTPUT, Settings, USED,
     },
 };
 use crate::{
-    host::linux::{clock::Clock, record::Record},
+    host::linux::pi::{clock::Clock, record::Record},
     units::Time,
 };
 use nix::errno::Errno;
@@ -48,7 +48,10 @@ pub fn line_info(gpio: &Gpio, ioctl: &Ioctl) -> nix::Result<usize> {
     let line = gpio.line(offset)?;
     let mut info = Record::zeroed(8 + 2 * NAME_SIZE);
     info.set_u32(0, offset);
-    info.set_u32(4, INFO_FLAGS.iter().enumerate().map(|(bit, flag)| u32::from(line.flags() & flag != 0) << bit).sum());
+    info.set_u32(
+        4,
+        INFO_FLAGS.iter().enumerate().map(|(bit, flag)| u32::from(line.flags() & flag != 0) << bit).sum(),
+    );
     info.set(8, line.name().as_bytes());
     info.set(8 + NAME_SIZE, line.consumer.as_deref().unwrap_or_default());
     ioctl.store(&info)
@@ -87,7 +90,10 @@ pub fn request_ioctl(lines: &mut [&mut Line], ioctl: &mut Ioctl) -> nix::Result<
         GPIOHANDLE_SET_LINE_VALUES_IOCTL if !lines[0].settings.has(OUTPUT) => return Err(Errno::EPERM),
         GPIOHANDLE_SET_LINE_VALUES_IOCTL => {
             let values = ioctl.load()?;
-            lines.iter_mut().zip(values.bytes()).for_each(|(line, &value)| line.set(value != 0, ioctl.simulation));
+            lines
+                .iter_mut()
+                .zip(values.bytes())
+                .for_each(|(line, &value)| line.set(value != 0, ioctl.simulation));
         }
         GPIOHANDLE_SET_CONFIG_IOCTL => {
             let config = ioctl.load()?;

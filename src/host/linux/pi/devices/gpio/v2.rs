@@ -5,7 +5,7 @@ use super::{
     line::{EVENT_CLOCK_REALTIME, Edge, Line, OUTPUT, Settings},
 };
 use crate::{
-    host::linux::{clock::Clock, record::Record},
+    host::linux::pi::{clock::Clock, record::Record},
     units::Time,
 };
 use nix::errno::Errno;
@@ -79,7 +79,9 @@ pub fn request_ioctl(lines: &mut [&mut Line], ioctl: &mut Ioctl) -> nix::Result<
     match ioctl.request {
         GPIO_V2_LINE_SET_CONFIG_IOCTL => {
             let settings = settings(&ioctl.load()?, 0, lines.len())?;
-            for (line, settings) in lines.iter_mut().zip(settings).filter(|(_, settings)| settings.has_direction()) {
+            for (line, settings) in
+                lines.iter_mut().zip(settings).filter(|(_, settings)| settings.has_direction())
+            {
                 line.configure(settings, ioctl.simulation);
             }
             Ok(0)
@@ -87,7 +89,10 @@ pub fn request_ioctl(lines: &mut [&mut Line], ioctl: &mut Ioctl) -> nix::Result<
         GPIO_V2_LINE_GET_VALUES_IOCTL => {
             let mut values = ioctl.load()?;
             let chosen = chosen(lines, &values)?;
-            values.set_u64(0, chosen.into_iter().map(|index| u64::from(lines[index].get(ioctl.simulation)) << index).sum());
+            values.set_u64(
+                0,
+                chosen.into_iter().map(|index| u64::from(lines[index].get(ioctl.simulation)) << index).sum(),
+            );
             ioctl.store(&values)
         }
         GPIO_V2_LINE_SET_VALUES_IOCTL => {
@@ -96,7 +101,9 @@ pub fn request_ioctl(lines: &mut [&mut Line], ioctl: &mut Ioctl) -> nix::Result<
             if !chosen.iter().all(|&index| lines[index].settings.has(OUTPUT)) {
                 return Err(Errno::EPERM);
             }
-            chosen.into_iter().for_each(|index| lines[index].set(values.u64(0) >> index & 1 != 0, ioctl.simulation));
+            chosen
+                .into_iter()
+                .for_each(|index| lines[index].set(values.u64(0) >> index & 1 != 0, ioctl.simulation));
             Ok(0)
         }
         _ => Err(Errno::EINVAL),
@@ -112,7 +119,8 @@ fn chosen(lines: &[&mut Line], values: &Record) -> nix::Result<Vec<usize>> {
 /// `gpio_v2_line_event`
 pub fn event(edge: Edge, clock: &Clock, line: &Line, sequence: u32) -> Record {
     let mut event = Record::zeroed(EVENT_SIZE);
-    let stamp = if line.settings.has(EVENT_CLOCK_REALTIME) { Clock::realtime_ns } else { Clock::monotonic_ns };
+    let stamp =
+        if line.settings.has(EVENT_CLOCK_REALTIME) { Clock::realtime_ns } else { Clock::monotonic_ns };
     event.set_u64(0, stamp(clock, edge.at));
     event.set_u32(8, edge.id());
     event.set_u32(12, line.offset as u32);
