@@ -1,7 +1,11 @@
 //! The board as embedded-hal 1.0 peripherals, for testing firmware in Rust.
 
+mod bench;
+mod handles;
 mod transfer;
 
+pub use bench::Bench;
+pub use handles::{Delay, I2c, Pin, Serial, Spi};
 pub use transfer::Transfer;
 
 use crate::{
