@@ -29,3 +29,8 @@ pub use units::Time;
 
 #[doc(hidden)]
 pub use cli::main;
+
+#[doc = include_str!("../docs/rust-drivers.md")]
+pub mod hal {
+    pub use crate::host::hal::{Bench, Delay, I2c, Pin, Serial, Spi};
+}

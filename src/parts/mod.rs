@@ -5,7 +5,7 @@ mod hall;
 mod led;
 mod tca9548a;
 
-pub use expander::{Expander, ExpanderPart, Meaning, Register};
+pub use expander::{Expander, ExpanderPart, Meaning};
 pub use hall::{HallOutput, HallPart, HallSwitch, Polarity, Spread};
 pub use led::{LedChain, LedEvent, LedPart, LedSignal};
 pub use tca9548a::Multiplexer;

@@ -180,3 +180,11 @@ fn lgpio_programs_in_one_folder_keep_their_own_events() {
     pi.hallsim(&["run", "many", "--jobs", "3"]).exits(0);
     assert!(!pi.folder.path(".lgd-nfy0").exists());
 }
+
+#[test]
+#[ignore = "needs Python packages"]
+fn a_stuck_bus_times_out_until_the_program_clocks_it_free() {
+    let steps =
+        format!("- fault: {{ stuck_sda: 5 }}\n- expect: {{ serial: ETIMEDOUT, within: 60 s }}{WATCH_PIECES}");
+    Pi::with_packages().scenario("[python3, freeing_the_bus.py]", "", &steps).exits(0);
+}

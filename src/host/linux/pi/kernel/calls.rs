@@ -113,9 +113,6 @@ fn read_link(buffer: u64, size: u64) -> PathAsk {
 
 const NO_FOLLOW: u64 = AT_SYMLINK_NOFOLLOW as u64;
 
-/// The libc crate lacks this one on ARM64.
-const SYS_SENDFILE: c_long = if cfg!(target_arch = "x86_64") { 40 } else { 71 };
-
 const CALLS: &[(c_long, Decode)] = &[
     (libc::SYS_ioctl, |c| on(c.args[0], FileAsk::Ioctl { request: c.args[1] as u32, argument: c.args[2] })),
     (libc::SYS_read, |c| transfer(c, true)),
@@ -124,7 +121,7 @@ const CALLS: &[(c_long, Decode)] = &[
     (libc::SYS_pwrite64, |c| transfer(c, false)),
     (libc::SYS_readv, |c| transfer_vector(c, true)),
     (libc::SYS_writev, |c| transfer_vector(c, false)),
-    (SYS_SENDFILE, |c| on(c.args[0], FileAsk::Splice)),
+    (libc::SYS_sendfile, |c| on(c.args[0], FileAsk::Splice)),
     (libc::SYS_splice, |c| on(c.args[2], FileAsk::Splice)),
     (libc::SYS_fstat, |c| on(c.args[0], FileAsk::Stat(StatBuffer::Stat(c.args[1])))),
     (libc::SYS_getdents64, |c| {
