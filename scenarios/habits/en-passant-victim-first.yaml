@@ -1,0 +1,10 @@
+name: En passant with the victim lifted first
+steps:
+  - move: e4
+  - move: a6
+  - move: e5
+  - move: d5
+  - remove: d5
+  - lift: e5
+  - place: d6
+  - expect: { game: { moves: e2e4 a7a6 e4e5 d7d5 e5d6 } }
