@@ -28,6 +28,9 @@ pub trait Companion: Send {
         None
     }
 
+    /// Hears that the scenario is over.
+    fn conclude(&mut self, _passed: bool) {}
+
     /// Whether the run must keep to the wall clock for its sake.
     fn follows_wall_clock(&self) -> bool {
         true

@@ -2,6 +2,8 @@
 
 use crate::{chess::Square, events::Colour, simulation::Simulation};
 
+pub const HEIGHT: usize = 10;
+
 /// A heading, eight ranks with rank 8 on top, and the files. An LED is the initial of its colour.
 pub fn lines(simulation: &Simulation) -> Vec<String> {
     let placement = simulation.placement();
@@ -42,6 +44,9 @@ pub fn lit(simulation: &Simulation) -> Vec<String> {
     }
     let line = |(colour, mut labels): (Colour, Vec<String>)| {
         labels.sort();
+        if labels.len() == 64 && Square::all().all(|square| labels.contains(&square.to_string())) {
+            return format!("{colour} every square");
+        }
         format!("{colour} {}", labels.join(" "))
     };
     groups.into_iter().map(line).collect()

@@ -179,6 +179,8 @@ impl Expectation {
                     Channel::Notices => ("the engine", "say", "said"),
                 };
                 let (tail, more) = inboxes[*channel as usize].tail(SHOWN_BYTES);
+                // What is left of the line that the last match was in.
+                let tail = if matches!(pattern, Pattern::Hex(_)) { tail } else { tail.trim_ascii_start() };
                 let dots = if more { "…" } else { "" };
                 let seen = match pattern {
                     _ if tail.is_empty() => "nothing new".into(),

@@ -18,7 +18,8 @@ mod template;
 
 pub use condition::move_words;
 pub use file::{Overrides, Scenario, find};
-pub use report::Failure;
+pub use inbox::{escaped, hex};
+pub use report::{Failure, describe_transfer};
 pub use runner::{Runner, Verdict};
 pub use session::Session;
 pub use snapshot::{Snapshot, Snapshots};

@@ -87,6 +87,9 @@ impl fmt::Debug for Failure {
 
 fn firmware_state(simulation: &Simulation) -> Vec<String> {
     let Some(avr) = simulation.avr() else { return Vec::new() };
+    if simulation.is_held_in_reset() {
+        return vec!["is held in reset by a brown-out".into()];
+    }
     let state = match avr.stop() {
         Some(Stop::Halted) => "halted for good in",
         Some(_) => "stopped in",
@@ -149,7 +152,7 @@ impl Recent {
             let is_pointer = !transfer.read && transfer.ack && transfer.data.len() == 1;
             let read =
                 transfers.next_if(|(_, next)| is_pointer && next.read && next.address == transfer.address);
-            all.push((*at, describe(transfer, read.map(|(_, read)| read), simulation)));
+            all.push((*at, describe_transfer(transfer, read.map(|(_, read)| read), simulation)));
         }
         all.drain(..all.len().saturating_sub(TRANSFERS_SHOWN));
         all.extend(self.lines.iter().map(|(at, from, text)| {
@@ -167,7 +170,11 @@ impl Recent {
 }
 
 /// A transfer, or a write of the pointer together with the `read` that follows it.
-fn describe(transfer: &I2cTransfer, read: Option<&I2cTransfer>, simulation: &Simulation) -> String {
+pub fn describe_transfer(
+    transfer: &I2cTransfer,
+    read: Option<&I2cTransfer>,
+    simulation: &Simulation,
+) -> String {
     let module = simulation.board().modules.iter().position(|module| module.address == transfer.address);
     let registers = module
         .and_then(|module| simulation.expander(module))

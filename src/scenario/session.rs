@@ -1,7 +1,16 @@
 //! A scenario in progress, together with the programs and ports that take part in it.
 
-use super::{Runner, Scenario, Verdict};
-use crate::{events::Event, host::Companion, input::Error, units::Time};
+use super::{Runner, Scenario, Verdict, file::Computer};
+use crate::{
+    board::Controller,
+    events::Event,
+    host::{
+        Companion, linux,
+        port::{HostProgram, Opponent},
+    },
+    input::Error,
+    units::Time,
+};
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -15,17 +24,32 @@ pub struct Session {
     companions: Vec<Box<dyn Companion>>,
     /// When simulated time was zero by the wall clock, once a run that follows it has begun.
     origin: Option<Instant>,
+    trouble: Option<String>,
 }
 
 impl Session {
     /// Powers the board on, and starts the programs that the scenario names.
     pub fn start(scenario: Scenario) -> Result<Self, Error> {
         let mut runner = Runner::new(Arc::new(scenario))?;
-        let mut companions = Vec::new();
-        if let crate::board::Controller::Linux(program) = &runner.scenario.board.controller {
-            companions.push(crate::host::linux::start(program, &mut runner.simulation)?);
+        let scenario = runner.scenario.clone();
+        let mut companions: Vec<Box<dyn Companion>> = Vec::new();
+        let under = |key: &str| scenario.node.get(key).unwrap_or(&scenario.node).place.clone();
+        if let Some(program) = &scenario.host {
+            companions.push(Box::new(HostProgram::start(program).map_err(|error| error.at(&under("host")))?));
         }
-        Ok(Self { runner, companions, origin: None })
+        if let Some(Computer { program: Some(program), level, .. }) = &scenario.computer {
+            let opponent = Opponent::uci(program, *level).map_err(|error| error.at(&under("computer")))?;
+            companions.push(Box::new(opponent));
+        }
+        if let Controller::Linux(program) = &scenario.board.controller {
+            companions.push(linux::start(program, &mut runner.simulation)?);
+        }
+        Ok(Self { runner, companions, origin: None, trouble: None })
+    }
+
+    /// The first thing that went wrong with a companion, and their last output, even after a verdict.
+    pub fn trouble(&self) -> Option<&str> {
+        self.trouble.as_deref()
     }
 
     pub fn add(&mut self, companion: impl Companion + 'static) {
@@ -51,6 +75,9 @@ impl Session {
         let mut target = self.runner.simulation.now();
         loop {
             if let Err(message) = self.take_turns(target, sink) {
+                let outputs = self.companions.iter().filter_map(|companion| companion.last_output());
+                self.trouble
+                    .get_or_insert_with(|| outputs.fold(message.clone(), |all, output| all + "\n" + &output));
                 return self.runner.fail(message);
             }
             let now = self.runner.simulation.now();
@@ -106,6 +133,8 @@ impl Session {
                         failure.add("last output", output.lines());
                     }
                 }
+                let passed = matches!(verdict, Verdict::Passed);
+                self.companions.iter_mut().for_each(|companion| companion.conclude(passed));
                 return verdict;
             }
             self.advance(Time::NEVER, sink);

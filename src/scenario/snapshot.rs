@@ -91,7 +91,7 @@ impl Snapshot {
                     "there is no accepted snapshot {}; if this one is right, accept it with --update",
                     path.display()
                 ),
-                new,
+                new.lines().skip(diagram::HEIGHT).collect::<Vec<_>>().join("\n"),
             ),
         }))
     }

@@ -36,6 +36,9 @@ impl Simulation {
                     let labels: Vec<String> = simulation.board.modules.iter().map(Module::label).collect();
                     let remedy = match own {
                         Some(_) => "check that module's cable, power, address straps and multiplexer channel".into(),
+                        None if simulation.board.modules.iter().any(|module| module.address == address >> 1) => {
+                            format!("libraries such as Wire want the 7-bit address, {:#04x}", address >> 1)
+                        }
                         None if labels.is_empty() => "the board has no modules".into(),
                         None => format!("unless this is a scan, use the board's addresses: {}", labels.join(", ")),
                     };

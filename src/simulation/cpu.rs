@@ -155,7 +155,11 @@ impl Simulation {
 
     /// Where the firmware is, by function and line if its image says.
     pub(crate) fn firmware_place(&self) -> Option<String> {
-        self.avr().map(Avr::place)
+        self.avr().filter(|_| !self.is_held_in_reset()).map(Avr::place)
+    }
+
+    pub(crate) fn is_held_in_reset(&self) -> bool {
+        self.cpu.as_ref().is_some_and(|cpu| cpu.in_reset)
     }
 
     /// Why the firmware cannot go on, and where: it crashed, or used something that is not modelled.

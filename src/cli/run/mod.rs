@@ -10,6 +10,7 @@ use crate::{
     analysis::traces::{Digest, compare},
     board::Board,
     events::Finding,
+    host::gdb::Debugger,
     input::Error,
     scenario::{self, Overrides, Scenario, Session, Snapshots, Verdict},
     trace::TraceReader,
@@ -49,6 +50,9 @@ pub struct Run {
     /// Run again whenever a scenario, its board or its firmware changes
     #[arg(long)]
     watch: bool,
+    /// Wait for avr-gdb on this port of the loopback address; 0 picks a free one
+    #[arg(long, value_name = "PORT")]
+    gdb: Option<u16>,
     /// Fail unless the run means the same as this trace, as `compare` judges
     #[arg(long, value_name = "TRACE", help_heading = "Comparing")]
     against: Option<PathBuf>,
@@ -131,6 +135,9 @@ impl Run {
         let began = Instant::now();
         let overrides = self.changes.overrides()?;
         let all = scenario::find(&self.paths)?;
+        if self.gdb.is_some() && all.len() > 1 {
+            return Err(Error::new(format!("--gdb debugs one scenario, and {} were found", all.len())));
+        }
         let labels = outputs::labels(&all);
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
         let chosen: Vec<_> = all.iter().zip(labels).skip(index).step_by(count).collect();
@@ -193,7 +200,20 @@ impl Run {
         let board = scenario.board.clone();
         let real = self.against.as_deref().map(|path| digest(path, &board)).transpose()?;
         let mut digests = real.map(|real| [real, Digest::of_run(&board)]);
+        if self.gdb.is_some() && board.avr().is_none() {
+            return Err(Error::in_file(
+                &report.path,
+                "--gdb debugs an AVR, and this board has another controller",
+            ));
+        }
         let mut session = Session::start(scenario)?;
+        if let Some(debugger) = self.gdb.map(Debugger::listen).transpose()? {
+            eprintln!(
+                "waiting for a debugger: avr-gdb FIRMWARE.elf -ex 'target remote {}'",
+                debugger.address()
+            );
+            session.add(debugger);
+        }
         session.runner.snapshot_mode = if self.update { Snapshots::Update } else { Snapshots::Check };
         let mut recorder = Recorder::open(&self.outputs, label, &session.runner.scenario)?;
         let verdict = session.finish(&mut |event| {

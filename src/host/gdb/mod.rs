@@ -53,17 +53,17 @@ impl Debugger {
     pub fn address(&self) -> SocketAddr {
         self.address
     }
+}
 
+impl Companion for Debugger {
     /// Tells the debugger that the run is over, as a program's exit.
-    pub fn conclude(&mut self, passed: bool) {
+    fn conclude(&mut self, passed: bool) {
         if let Some(Session { server: Some(Server::Running(server)), mut firmware }) = self.session.take() {
             // If the debugger has gone already, there is nobody to tell.
             let _ = server.report_stop(&mut firmware, StopReason::Exited(u8::from(!passed)));
         }
     }
-}
 
-impl Companion for Debugger {
     fn exchange(&mut self, simulation: &mut Simulation) -> Result<(), String> {
         let now = simulation.now();
         let avr = simulation.avr_mut().ok_or("only an AVR controller can be debugged")?;

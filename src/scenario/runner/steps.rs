@@ -97,6 +97,13 @@ impl Runner {
                     self.players.follow(&self.simulation.placement());
                 }
             }
+            Step::Move { text, .. }
+                if text.is("computer") && self.series.is_none() && self.computer_is_thinking() =>
+            {
+                // The same step begins again after a pause.
+                self.begun -= 1;
+                self.occupy(Time::ms(1), None, true);
+            }
             Step::Move { text, habit } => time = self.begin_move(&text, habit, blocks)?,
             Step::TakeBack(count) => {
                 time = self.players.take_back(&mut self.simulation).map_err(impossible)?;
@@ -130,6 +137,10 @@ impl Runner {
         }
         self.occupy(time, None, blocks);
         Ok(())
+    }
+
+    fn computer_is_thinking(&self) -> bool {
+        self.simulation.engine().is_some_and(|engine| engine.awaits_computer())
     }
 
     fn begin_move(&mut self, text: &Node, habit: Option<Habit>, blocks: bool) -> Result<Time, Error> {

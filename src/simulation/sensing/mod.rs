@@ -3,64 +3,23 @@
 //! A piece at rest adds a fixed amount to each sensor. While pieces move, the paths are searched ahead
 //! for the next instant at which a switch would turn over, and nothing happens until then.
 
+mod search;
+mod sensor;
+
 use super::{Body, PieceId, Point, Waypoint};
 use crate::{
     board::Board,
     chess::Square,
     events::{Drive, Random, stream},
-    parts::{HallOutput, HallSwitch},
-    physics::{Magnet, tolerances},
+    parts::HallOutput,
+    physics::Magnet,
     units::{Flux, Length, Time},
 };
 use rand::RngExt;
+use sensor::Sensor;
 
 /// A magnet's field is left out where it is below this: a thousandth of a typical operate point.
 const NEGLIGIBLE: Flux = Flux::mt(0.003);
-/// No magnet moves further between two looks at the field.
-const STRIDE_MM: f64 = 0.5;
-/// How finely the instant of a crossing is found.
-const RESOLUTION: Time = Time::us(1);
-/// A search ends after this many strides, and goes on when their time has passed.
-const STRIDES: usize = 64;
-
-#[derive(Clone, Debug)]
-struct Sensor {
-    square: Square,
-    at: Point,
-    switch: HallSwitch,
-    /// The field of the pieces at rest, in millitesla.
-    resting: f64,
-    /// The phase and period of a part that samples.
-    sampling: Option<(Time, Time)>,
-    /// When it next looks at its field, if that may change its output.
-    due: Time,
-    forced: Option<bool>,
-    broken: Option<bool>,
-    /// Whether its output is upside down just now, and when that next changes.
-    chatter: Option<(bool, Time)>,
-    powered: bool,
-    /// The output that was last given out.
-    active: bool,
-}
-
-impl Sensor {
-    fn would_turn(&self, millitesla: f64) -> bool {
-        { self.switch }.sense(Flux::mt(millitesla))
-    }
-
-    fn output(&self) -> bool {
-        let sensed = self.switch.active() != self.chatter.is_some_and(|(turned, _)| turned);
-        self.powered && self.forced.or(self.broken).unwrap_or(sensed)
-    }
-
-    fn first_sample_from(&self, time: Time) -> Time {
-        match self.sampling {
-            Some((phase, period)) => phase + period * (time - phase).as_ps().div_ceil(period.as_ps()),
-            None => time,
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Sensing {
     magnet: Magnet,
@@ -80,35 +39,7 @@ impl Sensing {
     /// Sensors that have already settled under `bodies`: they power up long before the controller does.
     pub fn new(board: &Board, bodies: Vec<Body>, seed: u64, tolerant: bool, now: Time) -> Self {
         let part = &board.sensor.part;
-        let sensor = |square: Square| {
-            let mut random = stream(seed, &format!("sensor {square}"));
-            let sampling = part.sampling.map(|period| {
-                let (phase, place): (f64, f64) = (random.random(), random.random());
-                let spread = Time::from_secs((period.max - period.min).as_secs() * place);
-                let period = if tolerant { period.min + spread } else { period.typ };
-                (Time::from_secs(period.as_secs() * phase), period)
-            });
-            let [operate, release] =
-                [part.operate, part.release].map(|point| [point.min, point.typ, point.max]);
-            let (operate, release) = if tolerant {
-                tolerances::thresholds(operate, release, &mut random)
-            } else {
-                (operate[1], release[1])
-            };
-            Sensor {
-                square,
-                at: Point::centre(square, board.stack.pitch),
-                switch: HallSwitch::new(part, operate, release),
-                resting: 0.0,
-                sampling,
-                due: now,
-                forced: None,
-                broken: None,
-                chatter: None,
-                powered: true,
-                active: false,
-            }
-        };
+        let sensor = |square| Sensor::new(board, square, seed, tolerant, now);
         let mut sensing = Self {
             magnet: board.magnet,
             pitch: board.stack.pitch,
@@ -234,17 +165,6 @@ impl Sensing {
         self.magnet.axial(Length::mm(gap), Length::mm(offset)).as_mt() * body.strength * body.defect
     }
 
-    /// More than the size of [`share`](Self::share), and far cheaper: as if the whole magnet were a dipole
-    /// at its nearest point, pointing at the sensor.
-    fn bound(&self, body: &Body, magnet: Point, sensor: Point) -> f64 {
-        let radius = self.magnet.diameter.as_mm() / 2.0;
-        let moment = self.magnet.remanence.as_mt() * radius * radius * self.magnet.height.as_mm() / 2.0;
-        let (gap, beside) =
-            (magnet.z + self.gap.as_mm(), (magnet.at_height(0.0).distance(sensor) - radius).max(0.0));
-        let squared = gap * gap + beside * beside;
-        moment * (body.strength * body.defect).abs() / (squared * libm::sqrt(squared))
-    }
-
     /// Lets go of finished paths, and brings the resting field up to date.
     fn settle(&mut self, now: Time) {
         let mut changed = false;
@@ -274,29 +194,6 @@ impl Sensing {
         for shares in &self.shares {
             self.sensors.iter_mut().zip(shares).for_each(|(sensor, share)| sensor.resting += share);
         }
-    }
-
-    fn moving_at(&self, time: Time) -> Vec<(&Body, Point)> {
-        self.bodies.iter().filter(|body| body.is_moving()).map(|body| (body, body.position(time))).collect()
-    }
-
-    fn exact(&self, sensor: &Sensor, moving: &[(&Body, Point)]) -> f64 {
-        sensor.resting + moving.iter().map(|&(body, at)| self.share(body, at, sensor.at)).sum::<f64>()
-    }
-
-    /// Whether any field that `moving` could give within `slack_mm` of where they are would turn the switch.
-    fn is_in_play(&self, sensor: &Sensor, moving: &[(&Body, Point)], slack_mm: f64) -> bool {
-        let nearest = |at: Point| {
-            let closer = |from: f64, to: f64| from + (to - from).clamp(-slack_mm, slack_mm);
-            Point { x: closer(at.x, sensor.at.x), y: closer(at.y, sensor.at.y), z: closer(at.z, 0.0) }
-        };
-        let bound: f64 = moving.iter().map(|&(body, at)| self.bound(body, nearest(at), sensor.at)).sum();
-        let (low, high) = (sensor.resting - bound, sensor.resting + bound);
-        [low, high, 0f64.min(high).max(low)].into_iter().any(|field| sensor.would_turn(field))
-    }
-
-    fn turns(&self, sensor: &Sensor, moving: &[(&Body, Point)]) -> bool {
-        self.is_in_play(sensor, moving, 0.0) && sensor.would_turn(self.exact(sensor, moving))
     }
 
     /// Brings every switch up to `now`. Gives the outputs that changed, and when to call again.
@@ -329,37 +226,5 @@ impl Sensing {
             next = next.min(sensor.due).min(sensor.chatter.map_or(Time::NEVER, |(_, until)| until));
         }
         (changes, self.next_crossing(now, next))
-    }
-
-    /// The first instant at which a switch would turn or a piece comes to rest, or some time before it.
-    fn next_crossing(&self, now: Time, latest: Time) -> Time {
-        let moving = self.moving_at(now);
-        let Some(rests) = moving.iter().map(|(body, _)| body.destination().0).min() else { return latest };
-        let slack_mm = STRIDE_MM * STRIDES as f64;
-        let watched =
-            |sensor: &&Sensor| sensor.due == Time::NEVER && self.is_in_play(sensor, &moving, slack_mm);
-        let near: Vec<&Sensor> = self.sensors.iter().filter(watched).collect();
-        let any_turns = |time: Time| {
-            let moving = self.moving_at(time);
-            near.iter().any(|sensor| self.turns(sensor, &moving))
-        };
-        let (mut early, latest) = (now, latest.min(rests));
-        for _ in 0..STRIDES {
-            let stride =
-                moving.iter().map(|(body, _)| body.stays_within(early, STRIDE_MM)).min().unwrap_or(latest);
-            let mut late = stride.max(early + RESOLUTION).min(latest);
-            if any_turns(late) {
-                while late - early > RESOLUTION {
-                    let middle = early + (late - early) / 2;
-                    *if any_turns(middle) { &mut late } else { &mut early } = middle;
-                }
-                return late;
-            }
-            early = late;
-            if early == latest {
-                break;
-            }
-        }
-        early
     }
 }

@@ -1,0 +1,82 @@
+//! Searching the paths ahead for the next instant at which a switch would turn over.
+
+use super::{Sensing, Sensor};
+use crate::{
+    simulation::{Body, Point},
+    units::Time,
+};
+
+/// No magnet moves further between two looks at the field.
+const STRIDE_MM: f64 = 0.5;
+/// How finely the instant of a crossing is found.
+const RESOLUTION: Time = Time::us(1);
+/// A search ends after this many strides, and goes on when their time has passed.
+const STRIDES: usize = 64;
+
+impl Sensing {
+    /// More than the size of [`share`](Self::share), and far cheaper: as if the whole magnet were a dipole
+    /// at its nearest point, pointing at the sensor.
+    fn bound(&self, body: &Body, magnet: Point, sensor: Point) -> f64 {
+        let radius = self.magnet.diameter.as_mm() / 2.0;
+        let moment = self.magnet.remanence.as_mt() * radius * radius * self.magnet.height.as_mm() / 2.0;
+        let (gap, beside) =
+            (magnet.z + self.gap.as_mm(), (magnet.at_height(0.0).distance(sensor) - radius).max(0.0));
+        let squared = gap * gap + beside * beside;
+        moment * (body.strength * body.defect).abs() / (squared * libm::sqrt(squared))
+    }
+
+    pub(super) fn moving_at(&self, time: Time) -> Vec<(&Body, Point)> {
+        self.bodies.iter().filter(|body| body.is_moving()).map(|body| (body, body.position(time))).collect()
+    }
+
+    pub(super) fn exact(&self, sensor: &Sensor, moving: &[(&Body, Point)]) -> f64 {
+        sensor.resting + moving.iter().map(|&(body, at)| self.share(body, at, sensor.at)).sum::<f64>()
+    }
+
+    /// Whether any field that `moving` could give within `slack_mm` of where they are would turn the switch.
+    fn is_in_play(&self, sensor: &Sensor, moving: &[(&Body, Point)], slack_mm: f64) -> bool {
+        let nearest = |at: Point| {
+            let closer = |from: f64, to: f64| from + (to - from).clamp(-slack_mm, slack_mm);
+            Point { x: closer(at.x, sensor.at.x), y: closer(at.y, sensor.at.y), z: closer(at.z, 0.0) }
+        };
+        let bound: f64 = moving.iter().map(|&(body, at)| self.bound(body, nearest(at), sensor.at)).sum();
+        let (low, high) = (sensor.resting - bound, sensor.resting + bound);
+        [low, high, 0f64.min(high).max(low)].into_iter().any(|field| sensor.would_turn(field))
+    }
+
+    pub(super) fn turns(&self, sensor: &Sensor, moving: &[(&Body, Point)]) -> bool {
+        self.is_in_play(sensor, moving, 0.0) && sensor.would_turn(self.exact(sensor, moving))
+    }
+
+    /// The first instant at which a switch would turn or a piece comes to rest, or some time before it.
+    pub(super) fn next_crossing(&self, now: Time, latest: Time) -> Time {
+        let moving = self.moving_at(now);
+        let Some(rests) = moving.iter().map(|(body, _)| body.destination().0).min() else { return latest };
+        let slack_mm = STRIDE_MM * STRIDES as f64;
+        let watched =
+            |sensor: &&Sensor| sensor.due == Time::NEVER && self.is_in_play(sensor, &moving, slack_mm);
+        let near: Vec<&Sensor> = self.sensors.iter().filter(watched).collect();
+        let any_turns = |time: Time| {
+            let moving = self.moving_at(time);
+            near.iter().any(|sensor| self.turns(sensor, &moving))
+        };
+        let (mut early, latest) = (now, latest.min(rests));
+        for _ in 0..STRIDES {
+            let stride =
+                moving.iter().map(|(body, _)| body.stays_within(early, STRIDE_MM)).min().unwrap_or(latest);
+            let mut late = stride.max(early + RESOLUTION).min(latest);
+            if any_turns(late) {
+                while late - early > RESOLUTION {
+                    let middle = early + (late - early) / 2;
+                    *if any_turns(middle) { &mut late } else { &mut early } = middle;
+                }
+                return late;
+            }
+            early = late;
+            if early == latest {
+                break;
+            }
+        }
+        early
+    }
+}
