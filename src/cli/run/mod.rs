@@ -22,7 +22,6 @@ use std::{
     collections::BTreeMap,
     num::NonZero,
     path::{Path, PathBuf},
-    process::ExitCode,
     str::FromStr,
     sync::{Mutex, PoisonError},
     time::{Duration, Instant},

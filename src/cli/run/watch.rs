@@ -2,6 +2,7 @@
 
 use super::{Outcome, Run};
 use crate::scenario;
+use anstream::println;
 use std::{
     collections::BTreeSet,
     path::PathBuf,
