@@ -119,3 +119,19 @@ fn a_bad_call_is_refused_before_anything_is_lost() {
     }
     assert_eq!(folder.read("s.yaml"), "steps: [lift: e4]");
 }
+
+#[test]
+fn a_sloppy_hands_slip_shrinks_to_one_move_with_its_own_check() {
+    let folder = Folder::new();
+    let each = r#"expect: { sensed: { "{to}": true }, within: 50 ms }"#;
+    let steps = format!("steps: [play: {{ moves: e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6, each: [{each}] }}]");
+    folder.write(
+        "s.yaml",
+        format!("board: {{ controller: external, leds: [], stack: {{ gap: 13 mm }} }}\n{steps}"),
+    );
+    let ran = folder.hallsim("explore s.yaml --runs 5 --vary hands --hands sloppy -o f.yaml".split(' '));
+    ran.exits(1).says("Shrunk to 2 steps");
+    folder.hallsim(["run", "f.yaml"]).exits(1).says("to be sensed occupied");
+    folder.write("f.yaml", folder.read("f.yaml").replace("sloppy", "tidy").replace("[hands]", "false"));
+    folder.hallsim(["run", "f.yaml"]).exits(0);
+}
