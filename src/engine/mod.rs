@@ -185,6 +185,11 @@ impl Engine {
         self.computer.side
     }
 
+    /// The computer's move, while it waits to be made on the board.
+    pub fn computers_move(&self) -> Option<Move> {
+        self.computer.answer(self.game.position())
+    }
+
     pub fn set_computer(&mut self, side: Option<Side>) {
         if side != self.computer.side {
             self.computer = Computer::playing(side);
