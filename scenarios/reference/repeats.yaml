@@ -4,9 +4,9 @@ engine: false
 steps:
   - expect: { serial: "0 board ffff00000000ffff 0" }
   - send: "$ack 0 *3ba0\n"
-  - lift: e2
+  - start: { lift: e2 }
   - expect: { serial: "1 lift e2" }
-  - expect: { serial: "1 lift e2", within: 110 ms }
+  - expect: { serial: "1 lift e2", within: 60 ms }
   - send: "$ack 1 *2b81\n"
   - wait: 10 ms
   - never: { serial: lift, for: 1500 ms }

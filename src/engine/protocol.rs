@@ -6,11 +6,14 @@ mod tests;
 
 use crate::{chess::Square, events::Colour, units::Time};
 use line::{Line, Reader};
+use std::collections::BTreeMap;
 
 /// A colour for each square, by [`Square::index`].
 pub type Frame = [Colour; 64];
 
 const DARK: Frame = [Colour::OFF; 64];
+/// How many reports the board keeps, and so how far ahead of the next one a report can be.
+const WINDOW: u8 = 64;
 /// How long a board may take to speak first, before it is asked.
 const BOOT: Time = Time::ms(250);
 /// How long an answer may take, beyond the time that the question spends on the wire.
@@ -72,7 +75,9 @@ pub struct Link {
     reader: Reader,
     /// The number of the last report taken; `None` until the board has given its state.
     latest: Option<u8>,
-    /// The board as of that report.
+    /// Reports that came before their turn.
+    early: BTreeMap<u8, Option<Message>>,
+    /// The board as of the last report taken.
     occupied: u64,
     owes_ack: bool,
     wanted: Frame,
@@ -89,6 +94,7 @@ impl Link {
         Self {
             reader: Reader::default(),
             latest: None,
+            early: BTreeMap::new(),
             occupied: 0,
             owes_ack: false,
             wanted: DARK,
@@ -131,13 +137,15 @@ impl Link {
 
     /// Appends the bytes to send now. Gives [`Message::Silent`] when the board has stopped answering.
     pub fn transmit(&mut self, now: Time, out: &mut Vec<u8>) -> Option<Message> {
-        if let (true, Some(latest)) = (std::mem::take(&mut self.owes_ack), self.latest) {
-            line::write(&format!("ack {latest}"), out);
-        }
         let due = match self.request {
             Some(_) => now >= self.retry_at,
             None => self.shown != Some(self.wanted),
         };
+        // Where a frame needs repeating, the last `ack` may have been lost as well.
+        let acknowledge = std::mem::take(&mut self.owes_ack) || due && self.request.is_some();
+        if let Some(latest) = self.latest.filter(|_| acknowledge) {
+            line::write(&format!("ack {latest}"), out);
+        }
         if !due {
             return None;
         }
@@ -166,6 +174,7 @@ impl Link {
             }
             Line::Board { number, occupied, unsure } => {
                 self.latest = Some(number);
+                self.early.clear();
                 self.occupied = occupied;
                 self.owes_ack = true;
                 self.request.take_if(|request| matches!(request, Request::State));
@@ -176,8 +185,13 @@ impl Link {
             }
             Line::Report { number, message } => {
                 self.owes_ack = true;
-                if self.latest == Some(number.wrapping_sub(1)) {
-                    self.latest = Some(number);
+                if self.latest.is_some_and(|latest| (1..=WINDOW).contains(&number.wrapping_sub(latest))) {
+                    self.early.insert(number, message);
+                }
+                while let Some(next) = self.latest.map(|latest| latest.wrapping_add(1))
+                    && let Some(message) = self.early.remove(&next)
+                {
+                    self.latest = Some(next);
                     messages.extend(message.filter(|message| self.is_news(message)));
                 }
             }

@@ -4,10 +4,10 @@ use crate::{TICK_MS, journal::Journal, report::Report, squares::Squares};
 
 /// A change must be in every sample for 10 ms.
 const SAMPLES: u8 = (10 / TICK_MS) as u8 + 1;
-/// Each edge adds one to a square's unrest, and [`Debouncer::calm`] takes a quarter away. So it reaches this
-/// at about twelve edges a second, which no hand keeps up.
+/// Each edge adds one to a square's unrest, and [`Debouncer::calm`] takes an eighth away. So it reaches this
+/// at about eight edges a second, which no hand keeps up.
 const SUSPECT: u8 = 12;
-const STEADY: u8 = 3;
+const STEADY: u8 = 4;
 
 pub struct Debouncer {
     /// How many samples in a row have contradicted `occupied`.
@@ -66,7 +66,7 @@ impl Debouncer {
         let mut steadied = false;
         if core::mem::take(&mut self.any_unrest) {
             for (square, unrest) in (0..).zip(&mut self.unrest).filter(|(_, unrest)| **unrest > 0) {
-                *unrest -= unrest.div_ceil(4);
+                *unrest -= unrest.div_ceil(8);
                 self.any_unrest = true;
                 if *unrest <= STEADY && self.suspects.contains(square) {
                     self.suspects.set(square, false);

@@ -4,7 +4,7 @@ use crate::table::Module;
 use embedded_hal::i2c::{Error, ErrorKind, I2c, Operation};
 
 /// Noise refuses a byte or flips a bit now and then; a real fault does so every time.
-const TRIES: u8 = 4;
+const TRIES: u8 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -73,6 +73,11 @@ impl Kind {
         }
     }
 
+    /// A PCF857x's latch cannot be read back, and only a pin written high is an input.
+    pub fn has_blind_latch(self) -> bool {
+        self.input_register().is_none()
+    }
+
     fn ports(self) -> usize {
         if matches!(self, Self::Pcf8574 | Self::Tca6408) { 1 } else { 2 }
     }
@@ -93,8 +98,7 @@ impl Module {
     /// Sets the chip up unless it is so already. True if it was not.
     #[inline(never)]
     pub(crate) fn ensure_settings(&self, bus: &mut impl I2c) -> Result<bool, Trouble> {
-        if self.kind.input_register().is_none() {
-            // A PCF857x's latch cannot be read back, and only a pin written high is an input.
+        if self.kind.has_blind_latch() {
             write(bus, self.address, &[0xff; 2][..self.kind.ports()])?;
         }
         if self.has_settings(bus)? {
@@ -109,13 +113,18 @@ impl Module {
         if self.has_settings(bus)? { Ok(true) } else { Err(Trouble::Garbled) }
     }
 
+    /// A register counts as right once any try has read it so.
     fn has_settings(&self, bus: &mut impl I2c) -> Result<bool, Trouble> {
         'runs: for run in self.kind.settings() {
             let (pointer, wanted) = run.split_at(1);
-            let found = &mut [0; 4][..wanted.len()];
+            let mut wrong = [true; 4];
+            let (found, wrong) = (&mut [0; 4][..wanted.len()], &mut wrong[..wanted.len()]);
             for _ in 0..TRIES {
                 transfer(bus, self.address, &mut [Operation::Write(pointer), Operation::Read(found)])?;
-                if found == wanted {
+                for ((wrong, found), wanted) in wrong.iter_mut().zip(&*found).zip(wanted) {
+                    *wrong &= found != wanted;
+                }
+                if !wrong.contains(&true) {
                     continue 'runs;
                 }
             }

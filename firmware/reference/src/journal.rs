@@ -3,9 +3,9 @@
 use crate::{TICK_MS, report::Report};
 
 const KEPT: u8 = 64;
-const REPEAT_TICKS: u16 = 100 / TICK_MS;
+const REPEAT_TICKS: u16 = 50 / TICK_MS;
 const SLOW_REPEAT_TICKS: u16 = 1000 / TICK_MS;
-const QUICK_REPEATS: u8 = 20;
+const QUICK_REPEATS: u8 = 40;
 
 /// `acknowledged`, `sent` and `latest` are report numbers, in that order modulo 256.
 pub struct Journal {
@@ -72,6 +72,11 @@ impl Journal {
     /// Notes a command, from a program or from a person.
     pub fn heard(&mut self, program: bool) {
         self.repeating = program;
+        self.heard_something();
+    }
+
+    /// Even a damaged line shows that the host is still there.
+    pub fn heard_something(&mut self) {
         self.repeats = 0;
     }
 

@@ -139,7 +139,10 @@ impl<S: Storage> Firmware<S> {
             match self.parser.push(byte) {
                 None => continue,
                 Some(Ok(command)) => self.obey(command, port, platform),
-                Some(Err(Refusal::Damaged)) => Line::begin(port).word("error damaged").end(),
+                Some(Err(Refusal::Damaged)) => {
+                    self.journal.heard_something();
+                    Line::begin(port).word("error damaged").end();
+                }
                 Some(Err(Refusal::Usage)) => {
                     Line::begin(port).word("error usage show RRGGBB e2 a1-h1 | state | ack N").end();
                 }

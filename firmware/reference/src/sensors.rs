@@ -182,12 +182,14 @@ impl Sensors {
         }
         let was_reset = module.ensure_settings(bus)?;
         let active = module.read(bus)? ^ at_rest;
+        // Noise on the bus seldom says the same thing twice, and must not count against a sensor.
+        let noisy = active != scanned.active && active != module.read(bus)? ^ at_rest;
         let report = match scanned.health {
             Health::Lost(_) => Some(Report::Back(index)),
             Health::Working if was_reset => Some(Report::Restored(index)),
             _ => None,
         };
-        (scanned.health, scanned.failures, scanned.doubted) = (Health::Working, 0, false);
+        (scanned.health, scanned.failures, scanned.doubted) = (Health::Working, 0, noisy);
         if let Some(report) = report {
             scanned.unsettled = u16::MAX;
             (0..16)
@@ -195,7 +197,9 @@ impl Sensors {
                 .for_each(|at| self.debouncer.start_over(at));
             journal.push(report);
         }
-        self.debounce(index, active, table, journal);
+        if !noisy {
+            self.debounce(index, active, table, journal);
+        }
         Ok(report.is_some())
     }
 
@@ -223,7 +227,10 @@ impl Sensors {
             }
             (left, input, bit) = (left & !bit, input + 1, bit << 1);
         }
-        self.scanned(index).unsettled = unsettled;
+        let scanned = self.scanned(index);
+        scanned.unsettled = unsettled;
+        // A bit flipped on its way to the latch looks like a piece, until the latch is written again.
+        scanned.doubted = unsettled != 0 && scanned.module.kind.has_blind_latch();
     }
 
     #[inline(never)]

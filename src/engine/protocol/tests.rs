@@ -62,9 +62,9 @@ fn an_idle_link_sends_nothing() {
 #[test]
 fn reports_come_once_and_in_order_despite_gaps_and_repeats() {
     let mut link = booted();
-    assert_eq!(hear(&mut link, &["2 place e4"]), []);
+    assert_eq!(hear(&mut link, &["3 place e4"]), []);
     assert_eq!(sent(&mut link, Time::ZERO), wire(&["ack 0"]));
-    let heard = hear(&mut link, &["1 lift e2", "1 lift e2", "2 novelty", "3 place e4"]);
+    let heard = hear(&mut link, &["1 lift e2", "1 lift e2", "2 novelty"]);
     assert_eq!(heard, [changed("e2", false), changed("e4", true)]);
     assert_eq!(sent(&mut link, Time::ZERO), wire(&["ack 3"]));
 }
@@ -93,7 +93,7 @@ fn a_frame_is_repeated_until_its_own_answer_comes() {
     hear(&mut link, &[&ok("show")]);
     let deadline = link.deadline();
     assert_eq!(sent(&mut link, deadline - Time::us(1)), b"");
-    assert_eq!(sent(&mut link, deadline), wire(&[GREEN_E3_E4]));
+    assert_eq!(sent(&mut link, deadline), wire(&["ack 0", GREEN_E3_E4]));
     hear(&mut link, &[&ok(GREEN_E3_E4)]);
     assert_eq!(link.deadline(), Time::NEVER);
     assert_eq!(sent(&mut link, deadline), b"");
