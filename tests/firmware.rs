@@ -70,6 +70,28 @@ fn the_reference_firmware_boots_after_a_reset_at_any_point_of_a_scan() {
     folder.hallsim(["run", "s.yaml"]).exits(0);
 }
 
+/// sigrok judges a bit by its duty cycle, so any pause after a 1 would show.
+#[test]
+#[ignore = "needs sigrok-cli"]
+fn sigrok_reads_every_bit_of_the_reference_firmwares_frames() {
+    let folder = Folder::new();
+    folder.write(
+        "s.yaml",
+        r#"{ engine: false, steps: [expect: { serial: 0 board }, send: "show ffffff a1-h8 010203 b1\n", wait: 15 ms] }"#,
+    );
+    folder.hallsim(["run", "s.yaml", "--vcd", "s.vcd"]).exits(0);
+    let mut sigrok = Command::new("sigrok-cli");
+    sigrok.arg("-i").arg(folder.path("s.vcd")).args([
+        "-P",
+        "rgb_led_ws281x:din=D6",
+        "-A",
+        "rgb_led_ws281x=rgb",
+    ]);
+    let decoded = Ran::of(&mut sigrok).exits(0).stdout;
+    let colours: Vec<_> = decoded.lines().filter_map(|line| Some(line.split_once('#')?.1)).collect();
+    assert_eq!(colours, [&["000000"; 64][..], &["ffffff", "010203"], &["ffffff"; 62]].concat());
+}
+
 #[test]
 #[ignore = "needs avr-gcc and rust-src"]
 fn a_fresh_build_of_the_reference_firmware_passes_its_scenarios() {

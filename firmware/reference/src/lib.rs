@@ -19,7 +19,7 @@ use command::{Command, Parser, Refusal};
 use embedded_hal::i2c::I2c;
 use journal::Journal;
 use lights::Lights;
-pub use lights::Pixel;
+pub use lights::{Frame, Pixel, Route};
 use line::Line;
 use sensors::Sensors;
 use table::{Chain, Storage, Table};
@@ -51,8 +51,8 @@ pub trait Platform {
     fn ticks(&self) -> u8;
     /// Feeds the watchdog, and sleeps until the tick after `tick` or until there is serial input.
     fn sleep(&mut self, tick: u8);
-    /// Sends a frame down a chain, and waits until it has latched. The pixels must come without delay.
-    fn light<'a>(&mut self, chain: &Chain, pixels: impl Iterator<Item = &'a Pixel>);
+    /// Sends a frame down a chain, and waits until it has latched.
+    fn light(&mut self, chain: &Chain, frame: &Frame, route: &Route);
 }
 
 /// Why the controller started.

@@ -40,6 +40,10 @@ impl Pixel {
 /// The 64 squares, and a last pixel that stays dark for LEDs that have no square.
 pub type Frame = [Pixel; NO_SQUARE as usize + 1];
 
+/// For each LED of a chain, its place in the frame: looked up beforehand, because a one-wire chain cannot
+/// wait. At least one entry is spare, so a driver may read ahead.
+pub type Route = [u8; MAX_CHAIN_LENGTH + 1];
+
 pub const DARK: Frame = [Pixel::OFF; _];
 
 pub struct Lights {
@@ -85,11 +89,9 @@ impl Lights {
     pub fn refresh(&mut self, table: &Table<impl Storage>, platform: &mut impl Platform) {
         let mut entry = 0;
         for chain in (0..table.chain_count()).map(|index| table.chain(index)) {
-            // Looked up beforehand, because a pause between two LEDs would latch the chain.
-            let mut squares = [0; MAX_CHAIN_LENGTH];
-            let squares = &mut squares[..usize::from(chain.length)];
-            squares.fill_with(|| next_square(&self.frame, table, &mut entry));
-            platform.light(&chain, squares.iter().map(|&square| pixel(&self.frame, square)));
+            let mut route: Route = [NO_SQUARE; _];
+            route[..usize::from(chain.length)].fill_with(|| next_square(&self.frame, table, &mut entry));
+            platform.light(&chain, &self.frame, &route);
         }
         self.refresh_in = if self.frame.iter().any(Pixel::is_lit) { REFRESH_TICKS } else { 0 };
     }

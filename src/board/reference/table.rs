@@ -25,7 +25,7 @@ const CLOCK: f64 = 16e6;
 /// A ceramic resonator's error is allowed for.
 const CLOCK_TOLERANCE: f64 = 0.03;
 const FAST_MODE: Frequency = Frequency::hertz(400e3);
-/// The host's timeouts assume no slower, and the gap between two LEDs allows no faster.
+/// The host's timeouts assume no slower, and the firmware reads commands no faster.
 const BAUDS: std::ops::RangeInclusive<u32> = 9600..=250_000;
 const BAUD_TOLERANCE: f64 = 0.025;
 /// The share of the supply's limit that may be used.

@@ -5,7 +5,7 @@ use crate::{
     leds, usart,
 };
 use core::arch::asm;
-use hallsim_reference::{Cause, Pixel, Platform, TICK_MS, table::Chain};
+use hallsim_reference::{Cause, Frame, Platform, Route, TICK_MS, table::Chain};
 
 const TCCR0A: Register = Register(0x44);
 const TCCR0B: Register = Register(0x45);
@@ -76,7 +76,7 @@ impl Platform for System {
         while !chip::sleep_unless(|| TICKS.get() != tick || usart::has_input()) {}
     }
 
-    fn light<'a>(&mut self, chain: &Chain, pixels: impl Iterator<Item = &'a Pixel>) {
-        leds::send(chain, pixels);
+    fn light(&mut self, chain: &Chain, frame: &Frame, route: &Route) {
+        leds::send(chain, frame, route);
     }
 }

@@ -3,16 +3,16 @@
 use crate::chip::{self, Register, Shared};
 use hallsim_reference::Port;
 
-const UCSR0A: Register = Register(0xc0);
+pub const UCSR0A: Register = Register(0xc0);
 const UCSR0B: Register = Register(0xc1);
 const UBRR0L: Register = Register(0xc4);
 const UBRR0H: Register = Register(0xc5);
-const UDR0: Register = Register(0xc6);
+pub const UDR0: Register = Register(0xc6);
 
 const U2X0: u8 = 1 << 1;
 const DOR0: u8 = 1 << 3;
-const FE0: u8 = 1 << 4;
-const RXC0: u8 = 1 << 7;
+pub const FE0: u8 = 1 << 4;
+pub const RXC0: u8 = 1 << 7;
 const TXEN0: u8 = 1 << 3;
 const RXEN0: u8 = 1 << 4;
 const UDRIE0: u8 = 1 << 5;
@@ -20,9 +20,11 @@ const RXCIE0: u8 = 1 << 7;
 const ENABLED: u8 = RXCIE0 | RXEN0 | TXEN0;
 
 /// Stands for bytes that were lost or malformed.
-const DAMAGE: u8 = 0xff;
+pub const DAMAGE: u8 = 0xff;
+pub const INPUT_SLOTS: usize = 128;
 
 /// One side only pushes and the other only pops. `N` is a power of two, so the counts may wrap.
+/// One slot always stays free.
 struct Ring<const N: usize> {
     bytes: [Shared; N],
     pushed: Shared,
@@ -41,7 +43,7 @@ impl<const N: usize> Ring<N> {
 
     #[inline(always)]
     fn is_full(&self) -> bool {
-        self.len() == N as u8
+        self.len() == N as u8 - 1
     }
 
     #[inline(always)]
@@ -67,7 +69,7 @@ impl<const N: usize> Ring<N> {
     }
 }
 
-static INPUT: Ring<128> = Ring::new();
+static INPUT: Ring<INPUT_SLOTS> = Ring::new();
 static OUTPUT: Ring<64> = Ring::new();
 
 #[inline(always)]
@@ -75,24 +77,29 @@ pub fn has_input() -> bool {
     INPUT.len() != 0
 }
 
-/// Takes a byte if one has come. For the interrupt handler, and for code that has turned interrupts off.
+/// Turns interrupts off for `work`, which receives meanwhile. It gets the input ring's slots and the count of
+/// bytes pushed, and gives the new count.
 #[inline(always)]
-pub fn receive() {
-    let status = UCSR0A.read();
-    if status & RXC0 != 0 {
-        let byte = UDR0.read();
-        if INPUT.is_full() {
-            INPUT.slot(INPUT.pushed.get().wrapping_sub(1)).set(DAMAGE);
-        } else {
-            INPUT.push(if status & (FE0 | DOR0) == 0 { byte } else { DAMAGE });
+pub fn lend_input(work: impl FnOnce(*const Shared, u8) -> u8) {
+    chip::without_interrupts(|| {
+        INPUT.pushed.set(work(INPUT.bytes.as_ptr(), INPUT.pushed.get()));
+        if usize::from(INPUT.len()) >= INPUT_SLOTS {
+            INPUT.popped.set(INPUT.pushed.get());
+            INPUT.push(DAMAGE);
         }
-    }
+    });
 }
 
 #[cfg_attr(not(atmega2560), unsafe(export_name = "__vector_18"))]
 #[cfg_attr(atmega2560, unsafe(export_name = "__vector_25"))]
 extern "avr-interrupt" fn usart_rx() {
-    receive();
+    let status = UCSR0A.read();
+    let byte = UDR0.read();
+    if INPUT.is_full() {
+        INPUT.slot(INPUT.pushed.get().wrapping_sub(1)).set(DAMAGE);
+    } else {
+        INPUT.push(if status & (FE0 | DOR0) == 0 { byte } else { DAMAGE });
+    }
 }
 
 #[cfg_attr(not(atmega2560), unsafe(export_name = "__vector_19"))]
