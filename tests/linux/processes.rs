@@ -141,3 +141,9 @@ fn a_reset_starts_the_program_again() {
         )
         .exits(0);
 }
+
+#[test]
+fn a_launcher_may_exit_and_leave_the_work_to_its_child() {
+    let program = "[sh, -c, '(sleep 0.2; ls /dev/i2c*) &']";
+    Pi::new().scenario(program, "", "- expect: { serial: i2c-1, within: 30 s }\n- wait: 50 ms").exits(0);
+}

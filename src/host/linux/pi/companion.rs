@@ -108,7 +108,7 @@ impl Companion for Pi {
         loop {
             self.supervisor.serve(simulation, &clock, until, &self.console.outputs());
             self.pass_on_output(simulation);
-            if self.supervisor.status().is_some() {
+            if self.supervisor.is_over() {
                 return Ok(false);
             } else if Instant::now() >= until {
                 return Ok(true);

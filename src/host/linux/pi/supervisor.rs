@@ -26,6 +26,8 @@ pub struct Supervisor {
     /// Answers whose transfers are over in the simulation, and when the wall clock gets there.
     held: VecDeque<(Time, Stopped, Answer)>,
     status: Option<ExitStatus>,
+    /// Whether every process that could make a call has gone.
+    deserted: bool,
 }
 
 impl Supervisor {
@@ -43,12 +45,23 @@ impl Supervisor {
             }
         }
         let process = Process::spawn(command, &stopped_calls())?;
-        Ok(Self { process, kernel: Kernel::new(simulation), held: VecDeque::new(), status: None })
+        Ok(Self {
+            process,
+            kernel: Kernel::new(simulation),
+            held: VecDeque::new(),
+            status: None,
+            deserted: false,
+        })
     }
 
     /// How the program ended, once it has.
     pub fn status(&self) -> Option<ExitStatus> {
         self.status
+    }
+
+    /// Whether the program, and all that it started, have ended.
+    pub fn is_over(&self) -> bool {
+        self.deserted && self.status.is_some()
     }
 
     /// Why a program that failed may have, if the reason lies with us.
@@ -75,7 +88,7 @@ impl Supervisor {
                 self.process.listener.answer(&call, answer);
             }
             self.kernel.gpio.send_events(simulation, clock);
-            if finished || self.status.is_some() {
+            if finished || self.is_over() {
                 return;
             }
             let next_due = self
@@ -88,8 +101,12 @@ impl Supervisor {
             let mut ready: Vec<PollFd> = watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
             let _ = ppoll(&mut ready, Some(next_due.map_or(left, |due| due.min(left)).into()), None);
             call = is_readable(&ready[0]).then(|| self.process.listener.receive()).flatten();
-            self.status = (ready[1].any() == Some(true)).then(|| self.process.status());
-            finished = left.is_zero() || ready[2..].iter().any(is_readable);
+            self.deserted = ready[0].revents().is_some_and(|events| events.contains(PollFlags::POLLHUP));
+            let ended = self.status.is_none() && ready[1].any() == Some(true);
+            finished = ended || left.is_zero() || ready[2..].iter().any(is_readable);
+            if ended {
+                self.status = Some(self.process.status());
+            }
         }
     }
 

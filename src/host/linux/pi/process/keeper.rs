@@ -1,8 +1,8 @@
 //! The process between us and the program, which sees to it that nothing outlives the run.
 //!
-//! It adopts every orphan, so even a daemon stays its descendant. When the program exits, or our end of the
-//! control socket closes (as it does if we are killed), it kills them all. All of this follows a fork in a
-//! process that has threads, so it takes no lock and allocates nothing.
+//! It adopts every orphan, so even a daemon stays its descendant. When our end of the control socket closes,
+//! as it does even if we are killed, it kills them all. All of this follows a fork in a process that has
+//! threads, so it takes no lock and allocates nothing.
 
 use super::Filter;
 use nix::{
@@ -31,11 +31,8 @@ pub fn split(control: BorrowedFd, filter: &Filter) -> nix::Result<()> {
     // SAFETY: both sides go on with async-signal-safe calls only.
     if let ForkResult::Parent { child } = unsafe { fork() }? {
         close_all_but([control.as_raw_fd(), exits.as_raw_fd()]);
-        let status = watch(child, control, &exits);
+        watch(child, control, &exits);
         kill_descendants();
-        if let Some(status) = status {
-            let _ = write(control, &status.to_ne_bytes());
-        }
         // SAFETY: ends the process, without running the exit handlers of the one that it was copied from.
         unsafe { libc::_exit(0) }
     }
@@ -55,32 +52,44 @@ fn close_all_but(mut kept: [RawFd; 2]) {
     }
 }
 
-/// Gives the program's wait status, unless `control` closes first.
-fn watch(program: Pid, control: BorrowedFd, exits: &SignalFd) -> Option<i32> {
+/// Passes on signals and reaps children, until none is left or `control` closes.
+fn watch(program: Pid, control: BorrowedFd, exits: &SignalFd) {
+    let mut program = Some(program);
     loop {
         let mut ready = [control, exits.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         let _ = poll(&mut ready, PollTimeout::NONE);
         if ready[0].any() == Some(true) {
             let mut signal = [0];
-            read(control, &mut signal).ok().filter(|&count| count > 0)?;
-            let _ = kill(program, Signal::try_from(i32::from(signal[0])).ok());
+            if read(control, &mut signal) != Ok(1) {
+                return;
+            }
+            if let Some(program) = program {
+                let _ = kill(program, Signal::try_from(i32::from(signal[0])).ok());
+            }
         }
         if ready[1].any() == Some(true) {
             let _ = exits.read_signal();
-            while let Some((child, status)) = reap(libc::WNOHANG) {
-                if child == program {
-                    return Some(status);
+            loop {
+                match reap(libc::WNOHANG) {
+                    Err(_) => return,
+                    Ok(None) => break,
+                    Ok(Some((child, status))) if program == Some(child) => {
+                        program = None;
+                        let _ = write(control, &status.to_ne_bytes());
+                    }
+                    Ok(Some(_)) => {}
                 }
             }
         }
     }
 }
 
-fn reap(flags: i32) -> Option<(Pid, i32)> {
+/// A child that has ended, and its wait status. Fails if there are no children left.
+fn reap(flags: i32) -> nix::Result<Option<(Pid, i32)>> {
     let mut status = 0;
     // SAFETY: `status` outlives the call.
-    let child = unsafe { libc::waitpid(-1, &mut status, flags) };
-    (child > 0).then_some((Pid::from_raw(child), status))
+    let child = Errno::result(unsafe { libc::waitpid(-1, &mut status, flags) })?;
+    Ok((child > 0).then_some((Pid::from_raw(child), status)))
 }
 
 /// A child's id cannot be reused until it is reaped here, so nobody else is hit. Its own children then become ours.
@@ -97,7 +106,7 @@ fn kill_descendants() {
             return;
         }
         for _ in 0..killed {
-            reap(0);
+            let _ = reap(0);
         }
     }
 }

@@ -66,7 +66,7 @@ impl Process {
         }
     }
 
-    /// Readable once the program, and all that it started, have ended.
+    /// Readable once the program has ended. What it started may live on.
     pub fn ended(&self) -> BorrowedFd<'_> {
         self.control.as_fd()
     }
