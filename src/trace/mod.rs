@@ -1,6 +1,7 @@
 //! Trace files, VCD and capture import.
 
 pub mod capture;
+mod event_line;
 mod header;
 mod reader;
 mod reorder;

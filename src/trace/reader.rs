@@ -1,14 +1,11 @@
 //! Reading a trace.
 
-use super::Header;
-use crate::{
-    events::{Colour, Event, EventKind, Finding, FindingKind, I2cTransfer, Party},
-    input::Error,
-    units::Time,
+use super::{
+    Header,
+    event_line::{Fault, parse},
 };
-use serde::Deserialize;
+use crate::{events::Event, input::Error};
 use std::{
-    borrow::Cow,
     fs::File,
     io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -112,167 +109,14 @@ impl<R: BufRead> Iterator for TraceReader<R> {
     }
 }
 
-enum Fault {
-    Json(serde_json::Error),
-    Meaning(String),
-}
-
-/// The keys of every kind of event.
-#[derive(Deserialize)]
-#[serde(expecting = "an event")]
-struct Keys<'a> {
-    #[serde(borrow)]
-    kind: Cow<'a, str>,
-    t_ns: Option<u64>,
-    end_ns: Option<u64>,
-    address: Option<u8>,
-    read: Option<bool>,
-    data: Option<Vec<u8>>,
-    ack: Option<bool>,
-    nack_at: Option<usize>,
-    stop: Option<bool>,
-    square: Option<String>,
-    active: Option<bool>,
-    from: Option<String>,
-    text: Option<String>,
-    chain: Option<usize>,
-    rgb: Option<Vec<[u8; 3]>>,
-    white: Option<Vec<u8>>,
-    uci: Option<String>,
-    habits: Option<Vec<String>>,
-    landed_ns: Option<u64>,
-    finding: Option<String>,
-    message: Option<String>,
-    remedy: Option<String>,
-    source: Option<String>,
-    cause: Option<String>,
-    name: Option<String>,
-    level: Option<bool>,
-}
-
-/// Each kind that we know, with its keys other than `kind` and `t_ns`.
-const KINDS: [(&str, &[&str]); 14] = [
-    ("i2c", &["end_ns", "address", "read", "data", "ack", "nack_at", "stop"]),
-    ("spi", &["end_ns", "data"]),
-    ("sensor", &["square", "active"]),
-    ("serial", &["from", "text", "data"]),
-    ("leds", &["chain", "rgb", "white"]),
-    ("move", &["uci"]),
-    ("undo", &["uci"]),
-    ("new_game", &[]),
-    ("wants_move", &[]),
-    ("notice", &["text"]),
-    ("hand", &["uci", "habits", "landed_ns"]),
-    ("finding", &["finding", "message", "remedy", "source"]),
-    ("reset", &["cause"]),
-    ("pin", &["name", "level"]),
-];
-
-fn parse(line: &[u8], pins: &[String]) -> Result<Option<Event>, Fault> {
-    let keys = match serde_json::from_slice::<Keys>(line) {
-        Ok(keys) => keys,
-        // A kind or key from a later writer may use one of our names for another type of value.
-        Err(_) => {
-            let mut all: serde_json::Map<_, _> = serde_json::from_slice(line).map_err(Fault::Json)?;
-            let kind = required(all.get("kind"), "kind").map_err(Fault::Meaning)?;
-            let Some((_, known)) = KINDS.iter().find(|(name, _)| kind == name) else { return Ok(None) };
-            all.retain(|key, _| key == "kind" || key == "t_ns" || known.contains(&key.as_str()));
-            for (key, value) in &mut all {
-                // Scripts that scale or shift a trace's times leave fractions.
-                if let Some(ns) =
-                    value.as_f64().filter(|ns| key.ends_with("_ns") && value.is_f64() && *ns >= 0.0)
-                {
-                    *value = (ns.round() as u64).into();
-                }
-                let alone = serde_json::json!({ "kind": "", key: value });
-                Keys::deserialize(alone).map_err(|cause| Fault::Meaning(format!("`{key}`: {cause}")))?;
-            }
-            Keys::deserialize(serde_json::Value::Object(all)).map_err(Fault::Json)?
-        }
-    };
-    keys.into_event(pins).map_err(Fault::Meaning)
-}
-
-fn required<T>(value: Option<T>, key: &str) -> Result<T, String> {
-    value.ok_or_else(|| format!("this event has no `{key}`"))
-}
-
-impl Keys<'_> {
-    fn into_event(self, pins: &[String]) -> Result<Option<Event>, String> {
-        if !KINDS.iter().any(|(name, _)| self.kind == *name) {
-            return Ok(None);
-        }
-        let at = Time::ns(required(self.t_ns, "t_ns")?);
-        if at == Time::NEVER {
-            return Err(
-                "`t_ns` is past the 213 days that the clock holds; count from the trace's start".into()
-            );
-        }
-        let end = self.end_ns.map_or(at, Time::ns).max(at);
-        let kind = match &*self.kind {
-            "i2c" => EventKind::I2c(I2cTransfer {
-                end,
-                address: match required(self.address, "address")? {
-                    address @ ..0x80 => address,
-                    address => return Err(format!("`address` {address} does not fit in 7 bits")),
-                },
-                read: required(self.read, "read")?,
-                data: self.data.unwrap_or_default(),
-                ack: self.ack.unwrap_or(true),
-                nack_at: self.nack_at,
-                stop: self.stop.unwrap_or(true),
-            }),
-            "spi" => EventKind::Spi { end, data: required(self.data, "data")? },
-            "sensor" => EventKind::Sensor {
-                square: required(self.square, "square")?.parse()?,
-                active: required(self.active, "active")?,
-            },
-            "serial" => EventKind::Serial {
-                from: match required(self.from, "from")?.as_str() {
-                    "board" => Party::Board,
-                    "host" | "engine" => Party::Host,
-                    other => return Err(format!("`from` is `{other}`, and should be `board` or `host`")),
-                },
-                bytes: required(self.text.map(String::into_bytes).or(self.data), "text")?,
-            },
-            "leds" => {
-                let white = self.white.unwrap_or_default().into_iter().chain(std::iter::repeat(0));
-                let leds = required(self.rgb, "rgb")?.into_iter().zip(white);
-                let colours = leds.map(|([red, green, blue], white)| Colour { red, green, blue, white });
-                EventKind::Leds { chain: self.chain.unwrap_or(0), colours: colours.collect() }
-            }
-            "move" => EventKind::Move { uci: required(self.uci, "uci")? },
-            "undo" => EventKind::Undo { uci: required(self.uci, "uci")? },
-            "new_game" => EventKind::NewGame,
-            "wants_move" => EventKind::WantsMove,
-            "notice" => EventKind::Notice { text: required(self.text, "text")? },
-            "hand" => EventKind::Hand {
-                uci: required(self.uci, "uci")?,
-                habits: self.habits.unwrap_or_default(),
-                landed: self.landed_ns.map_or(at, Time::ns),
-            },
-            "reset" => EventKind::Reset { cause: self.cause.unwrap_or_default() },
-            "finding" => {
-                let named = |kind: &&FindingKind| Some(kind.name()) == self.finding.as_deref();
-                let Some(&kind) = FindingKind::ALL.iter().find(named) else { return Ok(None) };
-                let finding =
-                    Finding::new(kind, self.message.unwrap_or_default(), self.remedy.unwrap_or_default());
-                EventKind::Finding(Box::new(Finding { at, source: self.source, ..finding }))
-            }
-            "pin" => match pins.iter().position(|pin| Some(pin) == self.name.as_ref()) {
-                Some(signal) => EventKind::Edge { signal, level: self.level },
-                None => return Ok(None),
-            },
-            _ => return Ok(None),
-        };
-        Ok(Some(Event { at, kind }))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trace::TraceWriter;
+    use crate::{
+        events::{Colour, EventKind, Finding, FindingKind, I2cTransfer, Party},
+        trace::TraceWriter,
+        units::Time,
+    };
 
     const HEADER: &str = "{\"format\":\"hallsim-trace\",\"version\":1}\n";
 

@@ -5,7 +5,8 @@ use crate::{
     bytes, events, frames, serial_text, sigrok,
     support::{Folder, project},
 };
-use std::{io::Write, path::PathBuf};
+use std::{fs::File, io::Write, path::PathBuf};
+use zip::{ZipArchive, ZipWriter};
 
 const COUNTER_A: &str = "mcp23017_counter_a_write.sr";
 const COUNTER_AB: &str = "mcp23017_counter_init_ab_write.sr";
@@ -147,12 +148,21 @@ fn sigrok_cli_reads_the_same_bytes_text_and_colours() {
 }
 
 #[test]
-#[ignore = "needs sigrok-cli, which takes a minute"]
-fn sigrok_cli_reads_the_same_colours_in_the_long_capture() {
-    let Some((file, trace)) = capture(LONG_RING).zip(decode(&Folder::new(), LONG_RING, &[])) else { return };
-    // It also makes six LEDs of the 149 bits of a frame that began before the capture.
-    let (ours, theirs) = (frames(&trace).concat(), sigrok::colours(&file, "DATA_IN"));
-    assert!(ours.len() > 100_000 && ours == theirs[6..]);
+#[ignore = "needs sigrok-cli"]
+fn sigrok_cli_reads_the_same_colours_at_6_mhz() {
+    let folder = Folder::new();
+    let Some((file, trace)) = capture(LONG_RING).zip(decode(&folder, LONG_RING, &[])) else { return };
+    // sigrok-cli needs a minute for the whole capture, so it gets the first two chunks.
+    let mut whole = ZipArchive::new(File::open(file).unwrap()).unwrap();
+    let mut start = ZipWriter::new(File::create(folder.path("start.sr")).unwrap());
+    for name in ["version", "metadata", "logic-1-1", "logic-1-2"] {
+        start.raw_copy_file(whole.by_name(name).unwrap()).unwrap();
+    }
+    start.finish().unwrap();
+    // It makes six LEDs of the 149 bits of a frame that began before the capture.
+    let (ours, theirs) =
+        (frames(&trace).concat(), sigrok::colours(&folder.path("start.sr"), "DATA_IN").split_off(6));
+    assert!(theirs.len() > 4000 && ours.starts_with(&theirs));
 }
 
 #[test]

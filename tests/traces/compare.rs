@@ -264,3 +264,19 @@ fn no_line_can_go_missing_unnoticed() {
         }
     }
 }
+
+#[test]
+fn the_first_byte_of_a_last_line_is_not_taken_for_an_earlier_line() {
+    let (mut real, mut simulated) = (Script::real(), Script::simulated());
+    real.say("$a\n$b\n$a\n");
+    simulated.say("$a\n$b\n$a\n$");
+    compare(&real, &simulated, &[]).exits(0);
+}
+
+#[test]
+fn a_stuck_bus_and_a_wrong_colour_order_are_named() {
+    compare(played(Script::real(), GAME).write(0, &[0]), &game(), &[]).exits(1).says("a stuck bus");
+    compare(Script::real().light(3, [255, 0, 0]), Script::simulated().light(3, GREEN), &[])
+        .exits(1)
+        .says("colour order");
+}

@@ -92,6 +92,7 @@ impl<'a> History<'a> {
     }
 
     /// Each square as it was first seen, at time zero, and then every change.
+    #[cfg(feature = "gui")]
     pub fn occupancy(&self) -> impl Iterator<Item = (Time, Square, bool)> {
         let Changes { first, later, .. } = self.changes();
         first.iter().map(|(&square, &occupied)| (Time::ZERO, square, occupied)).chain(later.iter().copied())

@@ -7,7 +7,9 @@ mod history;
 mod replay;
 mod wiring;
 
-pub use compare::{Comparison, Difference, Digest, Options, Skip, Timing, compare, compare_files};
+#[cfg(feature = "gui")]
+pub use compare::{Comparison, Difference};
+pub use compare::{Digest, Options, Skip, compare, compare_files};
 pub use history::History;
 pub use replay::Replay;
 pub use wiring::{Order, Tour};

@@ -25,12 +25,15 @@ struct Life {
 /// A module's pins, on each side.
 type Lives = [Vec<Option<Life>>; 2];
 
-pub fn name(words: &Words, first: &[FirstLevels; 2], tracks: &BTreeMap<Topic, [Track; 2]>) -> Vec<String> {
-    let mut culprits: Vec<String> =
-        tracks.iter().filter_map(|(topic, tracks)| of_topic(words, *topic, tracks)).collect();
+pub fn of_traffic(words: &Words, tracks: &BTreeMap<Topic, [Track; 2]>) -> Vec<String> {
+    tracks.iter().filter_map(|(topic, tracks)| of_topic(words, *topic, tracks)).collect()
+}
+
+pub fn of_pins(words: &Words, first: &[FirstLevels; 2], inputs: Option<&[Track; 2]>) -> Vec<String> {
+    let mut culprits = Vec::new();
     let modules = words.board.map_or(&[][..], |board| &board.modules);
     let lives: Vec<Lives> = (0..modules.len())
-        .map(|module| lives(module, modules[module].sensors.len(), first, tracks.get(&Topic::Inputs)))
+        .map(|module| lives(module, modules[module].sensors.len(), first, inputs))
         .collect();
     let suspect = |[a, b]: &Lives| a != b && [a, b].iter().all(|side| side.iter().any(Option::is_some));
     let label = |module| words.device(Device::Module(module));
@@ -129,6 +132,13 @@ fn of_channels(words: &Words, module: usize, [a, b]: &Lives) -> Vec<String> {
 
 fn of_topic(words: &Words, topic: Topic, tracks: &[Track; 2]) -> Option<String> {
     match topic {
+        Topic::Answers(Device::Address(0)) => {
+            let side = (0..2).find(|&side| tracks[1 - side].is_empty() && !tracks[side].is_empty())?;
+            Some(format!(
+                "a stuck bus: SDA held low reads as address 0x00, as it does in {}",
+                words.names[side]
+            ))
+        }
         Topic::Answers(device) => {
             let never = |side: &usize| matches!(tracks[*side][..], [(_, Fact::Answer(Answer::Nack))]);
             let answers =

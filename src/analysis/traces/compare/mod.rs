@@ -49,6 +49,7 @@ pub struct Comparison {
     pub compared: Vec<(String, usize)>,
     pub notes: Vec<String>,
     /// The times of things that both traces did, rising in both, to put them on one timeline.
+    #[cfg(feature = "gui")]
     pub anchors: Vec<[Time; 2]>,
 }
 
@@ -136,14 +137,11 @@ pub fn compare(mut sides: [Digest; 2], options: &Options) -> Result<Comparison, 
         context: [0, 1].map(|side| {
             differences.first().map_or(Vec::new(), |first| context(&common, &words, side, first.at[side]))
         }),
-        culprits: if differences.is_empty() {
-            Vec::new()
-        } else {
-            culprits::name(&words, &common.first, &common.tracks)
-        },
+        culprits: Vec::new(),
         timing: timing::table(sides.each_ref().map(|side| &side.clockwork)),
         tolerance: options.tolerance,
         compared: common.subjects.iter().copied().map(matched).collect(),
+        #[cfg(feature = "gui")]
         anchors: clocks.anchors().to_vec(),
         names: words.names.clone(),
         notes: std::mem::take(&mut common.notes),
@@ -198,18 +196,27 @@ fn context(common: &Common, words: &Words, side: usize, before: Time) -> Vec<(Ti
         .collect()
 }
 
+/// Names the likely causes, and what would make the report more useful.
 fn advise(comparison: &mut Comparison, common: &Common, words: &Words, clocks: &Clocks) {
     if let Some(first) = comparison.differences.first() {
-        let other = 1 - first.side;
-        let one_sided =
-            |found: &Difference| found.side == first.side && found.at[other] >= common.spans[other].1;
-        if comparison.differences.iter().all(one_sided)
+        let (other, end) = (1 - first.side, common.spans[1 - first.side].1);
+        let after_end = |found: &Difference| found.side == first.side && found.at[other] >= end;
+        comparison.culprits = culprits::of_traffic(words, &common.tracks);
+        // Every pin that moves after a trace has ended would look dead in it.
+        if comparison.differences.iter().all(after_end)
             && first.at[first.side] > clocks.seen_until(first.side)
         {
-            let (name, end) = (&words.names[other], common.spans[other].1.stamp());
-            comparison.culprits = vec![format!(
-                "a short trace: {name} ends at {end}, before any of this; --overlap compares only that far"
-            )];
+            let (name, end) = (&words.names[other], end.stamp());
+            let advice = "--overlap compares only that far";
+            comparison
+                .culprits
+                .push(format!("a short trace: {name} ends at {end}, before any of this; {advice}"));
+        } else {
+            comparison.culprits.extend(culprits::of_pins(
+                words,
+                &common.first,
+                common.tracks.get(&Topic::Inputs),
+            ));
         }
         let has_squares = |subject: &Subject| matches!(subject, Subject::I2c | Subject::Leds(_));
         if words.board.is_none() && common.subjects.iter().any(has_squares) {

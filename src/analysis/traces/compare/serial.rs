@@ -61,17 +61,23 @@ impl Stream {
 /// Makes a last line that the end of its trace cut short the same as the other trace's.
 pub fn complete_last_line(cut: &mut Track, other: &Track) {
     let Some(((_, Fact::Text(start)), before)) = cut.split_last_mut() else { return };
-    let line = |place: usize| match other.get(place) {
-        Some((_, Fact::Text(line))) if line.starts_with(start) => Some(line),
-        _ => None,
-    };
-    let follows_the_same = |place: &usize| {
-        place.checked_sub(1).map(|last| &other[last].1) == before.last().map(|(_, fact)| fact)
-    };
-    let places = (0..other.len()).filter(|&place| line(place).is_some()).filter(follows_the_same);
-    if let Some(whole) = places.min_by_key(|place| place.abs_diff(before.len())).and_then(line)
-        && !start.ends_with(b"\n")
+    // Its place in the other trace is after the same line as here, counting that line's repeats.
+    let place = before.last().map_or(Some(0), |(_, previous)| {
+        let repeats = before.iter().filter(|(_, line)| line == previous).count();
+        (0..other.len())
+            .filter(|&place| other[place].1 == *previous)
+            .take(repeats)
+            .last()
+            .map(|place| place + 1)
+    });
+    let goes_on = |(_, line): &&(Time, Fact)| matches!(line, Fact::Text(line) if line.starts_with(start));
+    // Two runs of different lengths may both stop in the middle of the same line.
+    let both_cut =
+        other.last().filter(|(_, line)| matches!(line, Fact::Text(line) if !line.ends_with(b"\n")));
+    if !start.ends_with(b"\n")
+        && let Some((_, Fact::Text(whole))) =
+            place.and_then(|place| other.get(place)).into_iter().chain(both_cut).find(goes_on)
     {
-        *start = whole.clone();
+        start.clone_from(whole);
     }
 }
