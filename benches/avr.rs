@@ -1,1 +1,44 @@
-fn main() {}
+//! The whole command beside simavr, on the same images. Needs avr-gcc, arduino-builder and simavr.
+
+mod support;
+#[path = "../tests/avr/toolchain.rs"]
+mod toolchain;
+
+use std::path::Path;
+use support::{Cost, best_of, hallsim};
+
+const CHIP: &str = "atmega328p";
+const RUNS: usize = 3;
+
+/// What a run to the firmware's last word costs, and how many seconds it simulates.
+fn ours(folder: &Path) -> (Cost, f64) {
+    let scenario = toolchain::scenario(CHIP, "", &["expect: { serial: done, within: 10 min }"]);
+    std::fs::write(folder.join("bench.yaml"), scenario).unwrap();
+    let mut command = hallsim();
+    let cost = best_of(RUNS, command.args(["run", "bench.yaml"]).current_dir(folder));
+    support::cost(command.args(["--trace", "trace.jsonl", "--trace-only", "serial"]));
+    let trace = std::fs::read_to_string(folder.join("trace.jsonl")).unwrap();
+    let last: serde_json::Value = serde_json::from_str(trace.lines().last().unwrap()).unwrap();
+    (cost, last["t_ns"].as_f64().unwrap() / 1e9)
+}
+
+fn main() {
+    println!("program     simulated   CPU time   real time     memory |   simavr     memory |  ratio");
+    for (name, has_peer) in [("compute", true), ("delay", true), ("expanders", false)] {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        match name {
+            "compute" => toolchain::compile("benches/avr_programs/compute.c", CHIP, &[], folder),
+            _ => toolchain::build_sketch(&format!("benches/avr_programs/{name}/{name}.ino"), CHIP, folder),
+        }
+        let (Cost { cpu_seconds, peak_mb, .. }, simulated) = ours(folder);
+        let pace = simulated / cpu_seconds;
+        print!("{name:<11} {simulated:>7.1} s {cpu_seconds:>8.2} s {pace:>9.1} x {peak_mb:>7.1} MB |");
+        if has_peer {
+            let peer = best_of(RUNS, &toolchain::simavr(CHIP, folder));
+            let ratio = peer.cpu_seconds / cpu_seconds;
+            print!(" {:>6.2} s {:>7.1} MB | {ratio:>4.1} x", peer.cpu_seconds, peer.peak_mb);
+        }
+        println!();
+    }
+}

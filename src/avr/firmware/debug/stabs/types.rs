@@ -72,10 +72,13 @@ impl Types {
             "e" => Some(Type::Integer { size, signed: until(rest, ';')?.contains(":-") }),
             "r" => Some(match self.range(rest, depth)? {
                 // Plain `char` is given the range 0 to 127, though it is signed.
-                ("0", "127") => Type::Integer { size: 1, signed: true },
-                ("0", _) => Type::Integer { size, signed: false },
+                (_, "127") => Type::Integer { size: 1, signed: true },
+                (_, "255") => Type::Integer { size: 1, signed: false },
+                (_, "32767") => Type::Integer { size: 2, signed: true },
+                (_, "0177777" | "65535") => Type::Integer { size: 2, signed: false },
                 (_, "0") => Type::Float,
-                _ => Type::Integer { size, signed: true },
+                (low, _) if bits.is_some() => Type::Integer { size, signed: low != "0" },
+                _ => Type::Unknown,
             }),
             "a" if take(rest, "r") => {
                 let length = self.range(rest, depth)?.1.parse::<u32>().ok()?.checked_add(1)?;
