@@ -25,9 +25,9 @@ static uint8_t stored EEMEM = 0x42;
     FIRES(TIFR##n = 0xff; TIMSK##n = _BV(OCIE##n##B));            \
     FIRES(TIFR##n = 0xff; TIMSK##n = _BV(TOIE##n));               \
     power_timer##n##_disable();                                   \
-    { uint8_t count = TCNT##n; CHECK(TCNT##n == count); }         \
+    { uint16_t count = TCNT##n; CHECK(TCNT##n == count); }        \
     power_timer##n##_enable();                                    \
-    { uint8_t count = TCNT##n; CHECK((uint8_t)TCNT##n != count); } \
+    { uint16_t count = TCNT##n; CHECK(TCNT##n != count); }        \
     TCCR##n##B = 0
 
 NARROW_HANDLERS(0) NARROW_HANDLERS(1) NARROW_HANDLERS(2)
