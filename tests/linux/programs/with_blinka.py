@@ -1,9 +1,10 @@
-import board
 import busio
 import digitalio
 from adafruit_dotstar import DotStar
 from adafruit_mcp230xx.mcp23017 import MCP23017
 from watching import poll
+
+import board
 
 i2c = busio.I2C(board.SCL, board.SDA)
 assert i2c.scan() == [0x20, 0x21, 0x22, 0x23]

@@ -1,8 +1,9 @@
-import board
 from adafruit_mcp230xx.mcp23017 import MCP23017
 from adafruit_tca9548a import TCA9548A
 from neopixel_spi import NeoPixel_SPI
 from watching import poll
+
+import board
 
 multiplexer = TCA9548A(board.I2C())
 expander = MCP23017(multiplexer[5])
