@@ -26,6 +26,8 @@ pub struct Actor<'a> {
     pub stage: Stage,
     pub now: Time,
     pub landed: Time,
+    /// When a piece last began to leave the place where it stood.
+    pub departed: Time,
     /// When the reply begins, if that is before every piece is at rest.
     pub cut_short: Option<Time>,
     pub ranges: Ranges,
@@ -38,7 +40,18 @@ pub struct Actor<'a> {
 impl<'a> Actor<'a> {
     pub fn new(stage: Stage, style: Style, choice: Choice, random: &'a mut Random) -> Self {
         let (now, landed, ranges) = (Time::ZERO, Time::ZERO, style.ranges());
-        Self { stage, now, landed, cut_short: None, ranges, random, style, choice, habits: Vec::new() }
+        Self {
+            stage,
+            now,
+            landed,
+            departed: now,
+            cut_short: None,
+            ranges,
+            random,
+            style,
+            choice,
+            habits: Vec::new(),
+        }
     }
 
     /// Decides whether to take up a habit that is possible at this point.
@@ -115,6 +128,7 @@ impl<'a> Actor<'a> {
     /// Lifts a piece high enough to carry, unless it is in hand already.
     pub fn lift(&mut self, piece: Held) {
         if self.stage.height(piece) == 0.0 {
+            self.departed = self.departed.max(self.now);
             let height = self.draw(self.ranges.height_mm.clone()) * self.ranges.shoulder;
             self.raise_to(piece, height);
         }
@@ -186,6 +200,7 @@ impl<'a> Actor<'a> {
     fn slide(&mut self, piece: Held, to: Square) {
         let (from, height, spot) = (self.stage.spot(piece), self.stage.height(piece), self.aim(to));
         let whole = Time::from_secs(distance(from, spot) / self.draw(self.ranges.slide_mm_per_s.clone()));
+        self.departed = self.departed.max(self.now);
         for fraction in [0.15, 0.5, 0.85, 1.0] {
             self.go(piece, along(from, spot, fraction), height, whole / 4);
         }

@@ -51,7 +51,8 @@ impl Actor<'_> {
             return false;
         }
         let start = self.landed - self.draw_ms(100.0..=450.0);
-        self.cut_short = Some(start.max(self.stage.last_start() + Time::ms(50)));
+        // Nobody answers a move before seeing where it is going.
+        self.cut_short = Some(start.max((self.departed + self.landed) / 2));
         true
     }
 

@@ -145,11 +145,6 @@ impl Stage {
         self.tracks.iter().map(|track| track.last().at).max().unwrap_or_default()
     }
 
-    /// When the last piece to move starts to.
-    pub fn last_start(&self) -> Time {
-        self.tracks.iter().map(|track| track.waypoints[0].at).max().unwrap_or_default()
-    }
-
     pub fn has_collision(&self) -> bool {
         const STEP_MM: f64 = 2.0;
         let width = BASE * self.pitch;
