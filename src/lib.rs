@@ -1,4 +1,16 @@
 //! A simulator and test harness for Hall-sensor chess boards.
+//!
+//! Most people use the `hallsim` command. As a library, it runs a [`Scenario`] file inside a Rust test, and
+//! [`hal`] hands a driver the simulated board's buses and pins.
+//!
+//! ```
+//! use hallsim::{Scenario, Snapshots};
+//!
+//! Scenario::load("scenarios/lifted-pawn.yaml")?.run(Snapshots::Check)?;
+//! # Ok::<(), hallsim::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod analysis;
 mod avr;
@@ -19,12 +31,9 @@ mod trace;
 mod units;
 mod wire;
 
-pub use board::Board;
-pub use chess::Square;
-pub use events::{Colour, Event, EventKind, Finding, FindingKind, I2cTransfer, Party};
+pub use events::{Colour, Finding, FindingKind};
 pub use input::Error;
 pub use scenario::{Scenario, Snapshot, Snapshots};
-pub use simulation::{Setup, Simulation, Start};
 pub use units::Time;
 
 #[doc(hidden)]

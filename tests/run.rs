@@ -120,6 +120,16 @@ fn a_finding_fails_only_a_scenario_that_asks() {
 }
 
 #[test]
+fn a_wrong_baud_rate_is_named() {
+    let folder = Folder::new();
+    folder
+        .write("slow.yaml", "controller: { serial: { baud: 9600 } }")
+        .write("a.yaml", PASSES.replace("ready", "ready, within: 200 ms"));
+    folder.hallsim(["firmware", "--board", "slow.yaml", "-o", "slow.hex"]).exits(0);
+    folder.hallsim(["run", "a.yaml", "--firmware", "slow.hex"]).exits(1).says("look like 9600 baud");
+}
+
+#[test]
 fn bad_input_gives_status_2_and_points_at_the_cause() {
     for (step, expected) in [
         ("lfit: e2", "did you mean `lift`?"),

@@ -5,9 +5,13 @@ use std::{fmt, str::FromStr};
 /// The values that an LED latched. `white` is zero on a part without a white die.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Colour {
+    /// From 0 to 255.
     pub red: u8,
+    /// From 0 to 255.
     pub green: u8,
+    /// From 0 to 255.
     pub blue: u8,
+    /// From 0 to 255.
     pub white: u8,
 }
 

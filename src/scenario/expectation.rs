@@ -3,7 +3,7 @@
 use super::{
     Scenario,
     condition::{self, Channel, Condition},
-    inbox::{Inbox, Match, Pattern, escaped, hex},
+    inbox::{Inbox, Match, Pattern, abridged, hex},
     step::duration,
 };
 use crate::{
@@ -185,7 +185,7 @@ impl Expectation {
                 let seen = match pattern {
                     _ if tail.is_empty() => "nothing new".into(),
                     Pattern::Hex(_) => format!("{dots}{}", hex(tail)),
-                    _ => format!("\"{dots}{}\"", escaped(tail)),
+                    _ => format!("\"{dots}{}\"", abridged(tail)),
                 };
                 (format!("{who} to {verb} {pattern}"), format!("it {did} {seen}"))
             }

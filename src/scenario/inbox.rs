@@ -33,10 +33,30 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// Bytes as text, with `\n` and `\xfe` for what cannot be printed.
 pub fn escaped(bytes: &[u8]) -> String {
-    let chunk = |chunk: std::str::Utf8Chunk| {
-        printable(chunk.valid()).replace('\n', "\\n") + &chunk.invalid().escape_ascii().to_string()
-    };
-    bytes.utf8_chunks().map(chunk).collect()
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        for c in chunk.valid().chars() {
+            match u8::try_from(c) {
+                Ok(byte) if byte.is_ascii_control() => text.extend(byte.escape_ascii().map(char::from)),
+                _ => text.push(c),
+            }
+        }
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    printable(&text)
+}
+
+/// As [`escaped`], for a report: noise, as from a wrong baud rate, is cut short.
+pub fn abridged(bytes: &[u8]) -> String {
+    const NOISE_SHOWN: usize = 12;
+    let is_noise = |byte: &&u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
+    if bytes.len() > NOISE_SHOWN
+        && bytes.iter().filter(is_noise).count() * 2 > bytes.len()
+        && str::from_utf8(bytes).map_or(true, str::is_ascii)
+    {
+        return format!("{}… ({} bytes)", escaped(&bytes[..NOISE_SHOWN]), bytes.len());
+    }
+    escaped(bytes)
 }
 
 #[derive(Clone, Debug, Default)]

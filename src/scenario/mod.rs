@@ -18,10 +18,16 @@ mod template;
 
 pub use condition::move_words;
 pub use file::{Overrides, Scenario, find};
-pub use inbox::{escaped, hex};
-pub use report::{Failure, describe_transfer};
+pub use report::Failure;
 pub use runner::{Runner, Verdict};
 pub use session::Session;
 pub use snapshot::{Snapshot, Snapshots};
 pub use step::Step;
 pub use template::Variables;
+#[cfg(feature = "gui")]
+pub use {
+    file::KEYS,
+    inbox::{escaped, hex},
+    report::describe_transfer,
+    step::hex_bytes,
+};

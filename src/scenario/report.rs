@@ -2,7 +2,7 @@
 
 use super::{
     diagram,
-    inbox::{escaped, hex},
+    inbox::{abridged, hex},
 };
 use crate::{
     avr::Stop,
@@ -156,7 +156,7 @@ impl Recent {
         }
         all.drain(..all.len().saturating_sub(TRANSFERS_SHOWN));
         all.extend(self.lines.iter().map(|(at, from, text)| {
-            let text = escaped(text);
+            let text = abridged(text);
             let line = match from {
                 Some(Party::Board) => format!("serial from the board \"{text}\""),
                 Some(Party::Host) => format!("serial to the board \"{text}\""),

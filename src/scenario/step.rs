@@ -145,7 +145,7 @@ pub(super) fn sensed_square(node: &Node, board: &Board) -> Result<Square, Error>
 }
 
 /// Bytes written as `fe 34 ff`, `fe34ff` or `0xFE, 0x34`.
-pub(super) fn hex_bytes(node: &Node) -> Result<Vec<u8>, Error> {
+pub fn hex_bytes(node: &Node) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     for item in node.one_or_more() {
         for word in item.text()?.to_lowercase().split(|c: char| c.is_whitespace() || ",:-".contains(c)) {

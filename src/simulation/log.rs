@@ -54,6 +54,14 @@ impl Simulation {
         }
     }
 
+    pub(super) fn revise_remedy(&mut self, kind: FindingKind, subject: usize, remedy: &str) {
+        for (finding, known) in self.log.findings.iter_mut().zip(&self.log.subjects) {
+            if finding.kind == kind && *known == Subject::Number(subject) {
+                remedy.clone_into(&mut finding.remedy);
+            }
+        }
+    }
+
     fn count_repeat(&mut self, kind: FindingKind, subject: &Subject, count: u64) -> bool {
         let of_kind =
             self.log.findings.iter_mut().zip(&self.log.subjects).filter(|(known, _)| known.kind == kind);

@@ -20,6 +20,8 @@ pub struct Serial {
     queue: VecDeque<u8>,
     /// What is left of the byte on the line, and last the end of its stop bit.
     edges: VecDeque<(Time, bool)>,
+    /// The last edge from the board, and the shortest time between two: one bit at the firmware's own rate.
+    pulse: (Time, Time),
     pub rx_level: bool,
     pub loss_rate: f64,
     random: Random,
@@ -35,9 +37,24 @@ impl Serial {
             decoder: Decoder::new(bit),
             queue: VecDeque::new(),
             edges: VecDeque::new(),
+            pulse: (Time::ZERO, Time::NEVER),
             rx_level: true,
             loss_rate: 0.0,
             random: stream(seed, "serial"),
+        }
+    }
+
+    fn remedy_for_framing(&self) -> String {
+        const USUAL: [u32; 14] = [
+            300, 1200, 2400, 4800, 9600, 19_200, 38_400, 57_600, 115_200, 230_400, 250_000, 500_000,
+            1_000_000, 2_000_000,
+        ];
+        let fits = |&baud: &u32| (f64::from(baud) * self.pulse.1.as_secs() - 1.0).abs() < 0.04;
+        match USUAL.into_iter().find(fits).filter(|&baud| Some(baud) != self.baud) {
+            Some(baud) => format!(
+                "its pulses look like {baud} baud: write `controller: {{ serial: {{ baud: {baud} }} }}`"
+            ),
+            None => "make `controller.serial.baud` the rate that the firmware uses".into(),
         }
     }
 
@@ -87,6 +104,10 @@ impl Simulation {
     }
 
     pub(super) fn hear_edge(&mut self, level: bool) {
+        let (last, shortest) = self.serial.pulse;
+        // A pin that is being set up can glitch, and no baud rate is that fast.
+        let width = Some(self.now - last).filter(|&width| last > Time::ZERO && width > Time::ns(400));
+        self.serial.pulse = (self.now, width.map_or(shortest, |width| width.min(shortest)));
         let frame = self.serial.decoder.edge(self.now, level);
         self.hear(frame);
     }
@@ -100,10 +121,12 @@ impl Simulation {
         self.agenda.set(Task::Listen, self.serial.decoder.deadline());
         let Some(Frame { start, byte, framing_error }) = frame else { return };
         if framing_error {
-            self.report(FindingKind::SerialFraming, 0, |simulation| {
-                let baud = simulation.serial.baud.unwrap_or_default();
-                let message = format!("what the firmware sent has no stop bit at {baud} baud");
-                (message, "make `controller.serial.baud` the rate that the firmware uses".into())
+            let baud = self.serial.baud.unwrap_or_default();
+            // The estimate of the firmware's rate improves as more is sent.
+            let remedy = self.serial.remedy_for_framing();
+            self.revise_remedy(FindingKind::SerialFraming, 0, &remedy);
+            self.report(FindingKind::SerialFraming, 0, |_| {
+                (format!("what the firmware sent has no stop bit at {baud} baud"), remedy)
             });
         }
         self.receive(start, vec![byte]);

@@ -1,7 +1,7 @@
 //! What `run` prints, and its exit status.
 
 use super::Report;
-use crate::{input::printable, scenario::Verdict, units::Time};
+use crate::{events::Finding, input::printable, scenario::Verdict, units::Time};
 use anstream::{eprintln, println};
 use anstyle::{AnsiColor, Style};
 use std::{process::ExitCode, time::Duration};
@@ -16,7 +16,11 @@ pub fn print_one(report: &Report) {
     match &report.verdict {
         Verdict::Passed => {
             println!("{GOOD}✓{GOOD:#} {title}  {FAINT}{}{FAINT:#}", report.simulated.stamp());
-            for finding in &report.findings {
+            // The first of each kind is enough when nothing failed.
+            let is_first = |finding: &&Finding| {
+                report.findings.iter().find(|first| first.kind == finding.kind) == Some(finding)
+            };
+            for finding in report.findings.iter().filter(is_first) {
                 let text = printable(&format!(
                     "{}  {finding}\n{:12}remedy: {}",
                     finding.at.stamp(),

@@ -11,6 +11,7 @@ use std::{
 
 const MAX_FILE_MB: u64 = 16;
 const MAX_DEPTH: usize = 64;
+const MAX_KEYS: usize = 4096;
 /// What aliases may copy, counting a value as its length plus [`NODE_WEIGHT`].
 const MAX_COPIED_MB: usize = 32;
 const NODE_WEIGHT: usize = 64;
@@ -123,6 +124,9 @@ impl Builder<'_> {
     fn entries(&mut self, depth: usize) -> Result<Vec<(Node, Node)>, Error> {
         let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
         while let Some(key) = self.node(depth)? {
+            if entries.len() + merged.len() >= MAX_KEYS {
+                return Err(key.error(format!("more than the limit of {MAX_KEYS} keys side by side")));
+            }
             let name = key.text()?.to_lowercase();
             let mut value = self.node(depth)?.ok_or_else(|| key.error("this key has no value"))?;
             if matches!(value.value, Value::Empty) {
@@ -148,6 +152,8 @@ impl Builder<'_> {
         let line = self.source.text.lines().nth(marker.line().saturating_sub(1)).unwrap_or_default();
         if line.starts_with('\t') {
             error.help("indent with spaces, not tabs")
+        } else if self.source.text.lines().take(marker.line()).any(|line| line.contains(":\u{a0}")) {
+            error.help("a colon here or above is followed by a no-break space; type a plain space")
         } else if line.contains(": #") {
             error.help("`#` begins a comment; put a colour in quotes, as in \"#00ff00\"")
         } else {

@@ -21,7 +21,7 @@ use crate::{
     simulation::{Action, Simulation},
     units::Time,
 };
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 use steps::Series;
 
 /// After this long with no byte, and three bytes' time, an unfinished line is taken as it is.
@@ -61,6 +61,8 @@ pub struct Runner {
     pub scenario: Arc<Scenario>,
     pub snapshot_mode: Snapshots,
     pub snapshots: Vec<Snapshot>,
+    /// A name that is used again gets a number.
+    snapshot_uses: BTreeMap<String, u32>,
     /// How many of the file's steps have begun.
     begun: usize,
     /// Where the step that began last is written.
@@ -91,6 +93,7 @@ impl Runner {
             simulation,
             snapshot_mode: Snapshots::default(),
             snapshots: Vec::new(),
+            snapshot_uses: BTreeMap::new(),
             begun: 0,
             place: scenario.node.place.clone(),
             series: None,

@@ -144,7 +144,7 @@ impl Runner {
     }
 
     fn begin_move(&mut self, text: &Node, habit: Option<Habit>, blocks: bool) -> Result<Time, Error> {
-        let chosen = None::<Move>;
+        let chosen = self.simulation.engine().and_then(|engine| engine.computers_move());
         let word = match chosen {
             Some(mv) if text.is("computer") => mv.to_string(),
             None if text.is("computer") => return Err(text.error("the computer has not chosen a move")),
@@ -195,12 +195,10 @@ impl Runner {
     fn snapshot(&mut self, name: &str) -> Result<(), Verdict> {
         let path = self.scenario.path();
         let mut snapshot = Snapshot::take(path, name, &self.simulation, &self.since_snapshot.take());
-        let base = snapshot.name.clone();
-        for number in 2.. {
-            if self.snapshots.iter().all(|earlier| earlier.name != snapshot.name) {
-                break;
-            }
-            snapshot.name = format!("{base}-{number}");
+        let uses = self.snapshot_uses.entry(name.into()).or_default();
+        *uses += 1;
+        if *uses > 1 {
+            snapshot.name += &format!("-{uses}");
         }
         let objection = snapshot.judge(self.snapshot_mode, path)?;
         self.snapshots.push(snapshot);
