@@ -121,7 +121,7 @@ impl Reader {
         std::mem::swap(&mut self.shown, &mut self.others[0]);
         self.shown.score += INCUMBENCY;
         let (wrong, before) = (self.shown.wrong(sensors).len(), self.shown.history.last());
-        for other in &mut self.others {
+        for other in &mut self.others[1..] {
             // Any amendment starts from the position before the last move.
             let is_before = before.is_some_and(|(before, _)| before.ends_like(&other.history));
             if other.wrong(sensors).len() > wrong.max(1) && !is_before {

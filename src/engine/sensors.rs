@@ -24,6 +24,8 @@ pub struct Moment {
 pub struct Past {
     pub lifted: Moment,
     pub landed: Moment,
+    /// The time before that it emptied.
+    pub lifted_earlier: Moment,
     /// The whole board, just after the landing.
     pub board_at_landing: Bitboard,
     /// The landing was seen as it happened, not found after a gap in the reports.
@@ -107,7 +109,7 @@ impl Sensors {
             past.board_at_landing = self.occupied;
             past.witnessed = witnessed;
         } else {
-            past.lifted = self.latest;
+            past.lifted_earlier = std::mem::replace(&mut past.lifted, self.latest);
         }
     }
 }

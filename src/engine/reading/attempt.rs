@@ -15,17 +15,21 @@ use crate::{
 
 /// Reports that are closer together than this say nothing about which came first.
 const SIMULTANEOUS: Time = Time::ms(50);
+/// A piece that stays on a square for less than this was only passing.
+const PASSING: Time = Time::ms(130);
 /// How long before its pawn is picked up a new queen may take the victim's place.
 const QUEEN_FIRST: Time = Time::secs(3);
 
 /// A move that may follow a reading.
+#[derive(Clone, Copy)]
 pub struct Attempt<'a> {
     reading: &'a Reading,
     mv: Move,
     allowed: &'a [Move],
     evidence: &'a Evidence<'a>,
     chain: Chain,
-    from: &'a Past,
+    /// When the piece left its square.
+    lifted: Moment,
     to: &'a Past,
     squares: Bitboard,
     /// Squares whose sensors say nothing about this move.
@@ -45,10 +49,10 @@ impl<'a> Attempt<'a> {
         if !(sensors.occupied | sensors.suspect | position.occupied()).contains(mv.to()) {
             return None;
         }
-        let (from, to) = (sensors.past(mv.from()), sensors.past(mv.to()));
+        let (lifted, to) = (sensors.past(mv.from()).lifted, sensors.past(mv.to()));
         let (squares, doubted) = (squares_of(position, mv), reading.excused | sensors.suspect);
         let score = reading.score;
-        let mut attempt = Self { reading, mv, allowed, evidence, chain, from, to, squares, doubted, score };
+        let mut attempt = Self { reading, mv, allowed, evidence, chain, lifted, to, squares, doubted, score };
         if mv.promotion().is_some() && !evidence.computer.has_turn(position) {
             let choice = promotion::choice(position, mv, sensors);
             if mv.promotion() != Some(choice.unwrap_or(Role::Queen)) {
@@ -56,16 +60,18 @@ impl<'a> Attempt<'a> {
             }
             attempt.score += if choice.is_some() { CHOSEN } else { 0 };
         }
-        // A reading that ended before this report has paid for the pieces that were in the air then.
-        if chain.length > 0 && attempt.was_lifted_before(reading.timing.ended) {
-            attempt.score += MISSING;
-        }
-        let timing = reading.timing;
-        let is_premature = attempt.was_lifted_before(timing.began);
-        attempt.score += if is_premature { PREMATURE } else { 0 };
-        let never_let_go = is_premature && attempt.moved_last_turn();
-        let is_possible = !never_let_go && !attempt.was_lifted_before(timing.own_ended);
-        (is_possible && (squares & sensors.blind).is_empty()).then_some(attempt)
+        (squares & sensors.blind).is_empty().then_some(attempt)
+    }
+
+    /// The same move, if the piece left at the lift before the last and it was the reply that passed over its square.
+    pub fn earlier(&self) -> Option<Self> {
+        let lifted = self.evidence.sensors.past(self.mv.from()).lifted_earlier;
+        let is_open = !self.evidence.sensors.occupied.contains(self.mv.from());
+        (is_open && lifted.at > self.reading.timing.began).then_some(Self {
+            lifted,
+            score: self.score + COVERED,
+            ..*self
+        })
     }
 
     /// The reading in which the piece was seen to land.
@@ -76,7 +82,7 @@ impl<'a> Attempt<'a> {
         }
         let basis = self.landing()?;
         let ended = sensors.last_change(self.squares);
-        let mut next = self.next(self.visited(Some(ended)), ended.at);
+        let mut next = self.next(self.visited(Some(ended)), ended.at)?;
         if !(sensors.differences(next.position().occupied()) & self.squares).is_empty() {
             return None;
         }
@@ -84,7 +90,7 @@ impl<'a> Attempt<'a> {
         next.score += SEEN + if basis == Basis::Seen { 0 } else { BRIEF };
         let is_inferred = self.chain.ends_hidden || self.doubted.contains(mv.from());
         next.basis = if is_inferred { Basis::Inferred } else { basis };
-        let in_order = self.from.lifted < self.to.landed;
+        let in_order = self.lifted < self.to.landed;
         if self.chain.ends_hidden && !in_order && mv.promotion().is_none() {
             return None;
         }
@@ -105,55 +111,63 @@ impl<'a> Attempt<'a> {
         // The capturer may be in the air again already, but its victim was never lifted first.
         let stood_there = sensors.occupied.contains(mv.to())
             || self.doubted.contains(mv.to())
-            || self.to.lifted > self.from.lifted;
-        let was_seen_to_leave = self.from.lifted.order > 0 && !self.doubted.contains(mv.from());
+            || self.to.lifted > self.lifted;
+        let was_seen_to_leave = self.lifted.order > 0 && !self.doubted.contains(mv.from());
         if !(could_hide && stood_there && was_seen_to_leave)
             || !(self.targets(mv.from()) & sensors.blind).is_empty()
         {
             return None;
         }
-        let visited = self.visited(None);
-        let mut next = self.next(visited, self.from.lifted.max(sensors.last_change(visited)).at);
+        // Once the reply has begun, it is the reply that touches squares.
+        let visited = self.visited(self.reply_began());
+        let mut next = self.next(visited, self.lifted.max(sensors.last_change(visited)).at)?;
         next.score += HIDDEN + if sensors.occupied.contains(mv.from()) { COVERED } else { 0 };
         next.unseen = next.unseen.with(mv.to());
         let unfinished = next.wrong(sensors) & self.squares.without(mv.from()).without(mv.to());
         unfinished.is_empty().then_some(next)
     }
 
-    fn next(&self, visited: Bitboard, ended: Time) -> Reading {
+    /// The reading after the move, unless the piece left at an impossible time.
+    fn next(&self, visited: Bitboard, ended: Time) -> Option<Reading> {
         let (reading, before) = (self.reading, self.reading.timing);
-        Reading {
+        let is_premature = self.was_lifted_before(before.began);
+        if self.was_lifted_before(before.own_ended) || (is_premature && self.moved_last_turn()) {
+            return None;
+        }
+        let mut score =
+            self.score + VISITED * visited.len() as i32 + if is_premature { PREMATURE } else { 0 };
+        // A reading that ended before this report has paid for the pieces that were in the air then.
+        if self.chain.length > 0 && self.was_lifted_before(before.ended) {
+            score += MISSING;
+        }
+        Some(Reading {
             history: reading.history.then(self.mv),
-            score: self.score + VISITED * visited.len() as i32,
+            score,
             unseen: reading.unseen & !self.squares,
             excused: reading.excused & !self.squares,
-            timing: Timing {
-                began: self.from.lifted.at,
-                ended: ended.max(before.ended),
-                own_ended: before.ended,
-            },
+            timing: Timing { began: self.lifted.at, ended: ended.max(before.ended), own_ended: before.ended },
             ..*reading
-        }
+        })
     }
 
     /// How well the landing on the occupied target was seen, if at all.
     fn landing(&self) -> Option<Basis> {
-        let (mv, from, to, changed) = (self.mv, self.from, self.to, self.evidence.changed);
+        let (mv, lifted, to, changed) = (self.mv, self.lifted, self.to, self.evidence.changed);
         if self.doubted.contains(mv.to()) {
             return None;
         }
-        let in_order = from.lifted < to.landed;
+        let in_order = lifted < to.landed;
         if !self.reading.position().occupied().contains(mv.to()) {
             return Some(if in_order || mv.promotion().is_some() { Basis::Seen } else { Basis::Inferred });
         }
         let flickers = to.is_restless() && to.was_brief();
-        if !to.witnessed || flickers || self.reading.spent.contains(mv.to()) || from.lifted.order == 0 {
+        if !to.witnessed || flickers || self.reading.spent.contains(mv.to()) || lifted.order == 0 {
             return None;
         }
         if !in_order {
             let queen_came_first = mv.promotion().is_some()
                 && changed == Some(mv.from())
-                && from.lifted.at - to.landed.at < QUEEN_FIRST;
+                && lifted.at - to.landed.at < QUEEN_FIRST;
             return queen_came_first.then_some(Basis::Inferred);
         }
         // An older landing was judged when it came; the capturer may have stood elsewhere since.
@@ -167,16 +181,32 @@ impl<'a> Attempt<'a> {
     /// The empty squares that the move's pieces stood on for a while, on their way.
     fn visited(&self, ended: Option<Moment>) -> Bitboard {
         let (sensors, position) = (self.evidence.sensors, self.reading.position());
+        let reply_began = self.reply_began();
         let of_piece = |(from, to): (Square, Square)| {
             let reach = self.targets(from) | Bitboard::between(from, to);
-            let lifted = sensors.past(from).lifted;
+            let lifted = if from == self.mv.from() { self.lifted } else { sensors.past(from).lifted };
             sensors.select(reach & !position.occupied() & !self.squares, |past| {
                 let came = past.landed > lifted && past.landed.at > self.reading.timing.ended;
-                came && past.lifted > past.landed && ended.is_none_or(|ended| past.lifted < ended)
+                // If the other player took it for the move, that is what it was.
+                let was_answered = past.landed.at + PASSING < past.lifted.at
+                    && reply_began.is_some_and(|began| began < past.lifted);
+                came && past.lifted > past.landed
+                    && !was_answered
+                    && ended.is_none_or(|ended| past.lifted < ended)
             })
         };
         of_piece((self.mv.from(), self.mv.to()))
             | position.effect(self.mv).rook.map_or(Bitboard::EMPTY, of_piece)
+    }
+
+    /// When another piece was next lifted, of those that are still off their squares.
+    fn reply_began(&self) -> Option<Moment> {
+        let sensors = self.evidence.sensors;
+        let gone = self.reading.position().occupied() & !self.squares & !sensors.occupied & sensors.trusted();
+        gone.into_iter()
+            .map(|square| sensors.past(square).lifted)
+            .filter(|&lifted| lifted > self.lifted)
+            .min()
     }
 
     fn targets(&self, from: Square) -> Bitboard {
@@ -184,7 +214,7 @@ impl<'a> Attempt<'a> {
     }
 
     fn was_lifted_before(&self, time: Time) -> bool {
-        self.from.lifted.at + SIMULTANEOUS < time && !self.doubted.contains(self.mv.from())
+        self.lifted.at + SIMULTANEOUS < time && !self.doubted.contains(self.mv.from())
     }
 
     /// Whether the piece is the one that its side moved last.

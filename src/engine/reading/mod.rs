@@ -20,8 +20,10 @@ const HIDDEN: i32 = -4;
 const OUT_OF_TURN: i32 = -26;
 /// For a reply whose piece was lifted before the move that it answers had even begun.
 const PREMATURE: i32 = -16;
+/// For going back more than one move at once, which pieces that shuffle to and fro also seem to do.
+const DEEP: i32 = -12;
 const EXCUSED: i32 = -8;
-/// For a move whose piece left again at once, as on a slide.
+/// For a move whose piece went on to the next square, as on a slide.
 const PASSED: i32 = -20;
 /// A hidden capture whose first square is filled by the reply looks just like a piece put back.
 const COVERED: i32 = -8;
@@ -37,8 +39,7 @@ const EXACT: i32 = 8;
 const OVERLAP: usize = 3;
 /// How many moves one report can reveal.
 const LONGEST_CHAIN: usize = 4;
-/// A piece that stays on a square for less than this was only passing.
-const PASSING: Time = Time::ms(130);
+
 /// A square that was wrong this long before a move began is taken to be faulty.
 const STALE: Time = Time::secs(3);
 
@@ -127,18 +128,14 @@ impl Reading {
         self.excused = self.excused.without(square);
 
         let past = sensors.past(square);
-        if !sensors.occupied.contains(square) {
-            let ended_here = self.history.last().is_some_and(|(before, mv)| {
-                mv.to() == square && !before.position().occupied().contains(square)
-            });
-            if ended_here && past.landed.at == self.timing.ended && past.lifted.at < past.landed.at + PASSING
-            {
-                self.score += PASSED;
-            }
+        if !sensors.occupied.contains(square) || !past.witnessed {
             return;
         }
-        if !past.witnessed {
-            return;
+        if let Some((_, mv)) = self.history.last()
+            && sensors.past(mv.to()).lifted.order + 1 == past.landed.order
+            && Bitboard::between(mv.from(), square) == Bitboard::between(mv.from(), mv.to()).with(mv.to())
+        {
+            self.score += PASSED;
         }
         self.spent = self.spent.without(square);
         if self.unseen.contains(square) && !past.is_restless() {
@@ -176,7 +173,12 @@ impl Reading {
             |position: &Position| (sensors.differences(position.occupied()) & !self.excused).is_empty();
         let earlier = self.history.ancestry().find(|history| stands(history.position())).cloned();
         let history = earlier.or_else(|| Some(Position::start()).filter(stands).map(History::new))?;
-        Some(Self { score: self.score, excused: self.excused, ..Self::new(history) })
+        let is_deep = history.plies() + 1 < self.history.plies();
+        Some(Self {
+            score: self.score + if is_deep { DEEP } else { 0 },
+            excused: self.excused,
+            ..Self::new(history)
+        })
     }
 
     fn play_on(&self, evidence: &Evidence, chain: Chain, found: &mut Vec<Self>) {
@@ -197,7 +199,9 @@ impl Reading {
             let Some(attempt) = Attempt::new(self, mv, &allowed, evidence, chain) else { continue };
             let length = chain.length + 1;
             // A hidden capture looks like a piece in the hand, so only a reply makes it a reading.
-            if let Some(next) = attempt.hidden() {
+            for next in
+                attempt.hidden().into_iter().chain(attempt.earlier().and_then(|earlier| earlier.hidden()))
+            {
                 next.play_on(evidence, Chain { length, ends_hidden: true, ..chain }, found);
             }
             if let Some(next) = attempt.seen() {

@@ -125,11 +125,16 @@ fn a_board_that_never_answers_is_reported_once() {
 #[test]
 fn the_bytes_of_the_protocol_page_light_a_lifted_pawn() {
     let mut engine = Engine::new(Game::default(), Options::default());
-    for byte in
-        "$ready hallsim 1 power *d42e\r\n$0 board ffff00000000ffff 0 *4db4\r\n$1 lift e2 *b265\r\n".bytes()
-    {
+    let lines = [
+        "$ready hallsim 1 power *d42e",
+        "$0 board ffff00000000ffff 0 *4db4",
+        "$ok 7ac7 *9561",
+        "$1 lift e2 *b265",
+    ];
+    for byte in lines.join("\r\n").bytes() {
         engine.receive(Time::ms(1), &[byte]);
     }
     let Some(Output::Send(last)) = std::iter::from_fn(|| engine.next_output()).last() else { panic!() };
-    assert!(String::from_utf8(last).unwrap().contains("$show 282828 e2 006000 e3 e4 *"));
+    let last = String::from_utf8(last).unwrap();
+    assert!(last.contains("$show 282828 e2 006000 e3 e4 *"), "{last}");
 }

@@ -137,6 +137,33 @@ fn a_hidden_capture_may_be_answered_by_another() {
 }
 
 #[test]
+fn a_pawn_may_be_taken_en_passant_the_instant_that_it_lands() {
+    let mut table = Table::at("4k3/3p4/8/4P3/8/8/8/4K3 b - - 0 1");
+    table.hands("-d7 +d5 72 -d5 800 -e5 +d6 72 -e8 +d8").ends("d7d5 e5d6 e8d8");
+}
+
+#[test]
+fn a_later_slide_along_the_line_of_a_hidden_capture_is_not_part_of_it() {
+    let mut table = Table::at("2b1k3/3p4/8/7p/8/8/8/2BQK3 w - - 0 1");
+    table.hands("-d1 3000 -c8 2000 -c1 60 -h5 30 +d2 30 -d2 90 +e3 +h4").ends("d1d7 c8d7 c1e3 h5h4");
+}
+
+#[test]
+fn the_reply_to_a_hidden_capture_may_slide_over_the_square_that_it_left() {
+    let mut table = Table::at("k7/2r5/8/8/8/2R5/2p5/7K w - - 0 1");
+    table.hands("-c3 -c2 -c7 +c3 130 -c3 +c2").ends("c3c2 c7c2");
+}
+
+#[test]
+fn a_move_that_has_been_answered_unseen_is_not_amended_by_the_next() {
+    // The hidden capture gives check, which the rook slides to block.
+    let mut table = Table::at("k3r3/p7/4P3/8/8/7R/8/4K3 w - - 0 1");
+    table
+        .hands("-h3 +a3 -e8 3000 -a3 +b3 2300 -b3 50 +c3 30 -c3 50 +d3 30 -d3 50 +e3")
+        .ends("h3a3 e8e6 a3e3");
+}
+
+#[test]
 fn two_victims_are_never_guessed_between() {
     for (victim, uci) in [("d5", "e4d5"), ("f5", "e4f5")] {
         let replace = format!("-{victim} +{victim}");

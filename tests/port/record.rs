@@ -1,0 +1,38 @@
+use super::*;
+
+const RECORD: [&str; 5] = ["record", "--port", "port", "-o", "traces/real.jsonl"];
+
+#[test]
+fn a_recording_ends_when_the_cable_is_pulled() {
+    let folder = Folder::new();
+    let server = Running::serve(&folder, "steps: [wait: 200 ms, move: e4]");
+    Running::start(&folder, &RECORD).ends().exits(0).says("the port closed");
+    server.ends().exits(0);
+    let text = serial_text(&events(&folder, "traces/real.jsonl"), "board");
+    assert!(text.starts_with("$ready hallsim") && text.contains("place e4"), "{text}");
+
+    folder.write("alone.yaml", "engine: false\nsteps: [wait: 200 ms, move: e4, wait: 100 ms]");
+    folder.hallsim(["run", "alone.yaml", "--trace", "simulated.jsonl"]).exits(0);
+    folder.hallsim(["compare", "traces/real.jsonl", "simulated.jsonl"]).exits(0);
+}
+
+#[test]
+fn ctrl_c_and_a_kill_leave_a_whole_trace() {
+    for (signal, status) in [(Signal::SIGINT, Some(0)), (Signal::SIGTERM, Some(0)), (Signal::SIGKILL, None)] {
+        let folder = Folder::new();
+        let _server = Running::serve(&folder, "steps: [wait: 1 h]");
+        let recorder = Running::start(&folder, &RECORD);
+        recorder.prints("recording port");
+        eventually(|| "nothing was recorded".into(), || folder.read("traces/real.jsonl").contains("serial"));
+        assert_eq!(recorder.signal(signal).status, status);
+        assert!(serial_text(&events(&folder, "traces/real.jsonl"), "board").starts_with('$'));
+    }
+}
+
+#[test]
+fn a_port_that_cannot_be_opened_spares_the_last_recording() {
+    let folder = Folder::new();
+    folder.write("traces/real.jsonl", "precious").hallsim(RECORD).exits(2).says("port: cannot open");
+    folder.write("port", "a file").hallsim(RECORD).exits(2).says("port: cannot open");
+    assert_eq!(folder.read("traces/real.jsonl"), "precious");
+}
