@@ -9,7 +9,7 @@ use crate::{
     input::{Error, yaml::Node},
 };
 
-pub const KEYS: &[&str] = &["pin", "module", "to", "pull"];
+const KEYS: &[&str] = &["pin", "module", "to", "pull"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Button {

@@ -11,7 +11,7 @@ use crate::{
     parts::LedPart,
 };
 
-pub const KEYS: &[&str] =
+const KEYS: &[&str] =
     &["part", "name", "pin", "clock", "spi", "module", "squares", "count", "modules", "active", "colour"];
 const MAX_LEDS: usize = 4096;
 const MAX_CHAINS: usize = 128;

@@ -8,8 +8,8 @@ use crate::{
 };
 use std::path::PathBuf;
 
-pub const KEYS: &[&str] = &["mcu", "clock", "firmware", "serial", "linux", "env", "cwd"];
-pub const SERIAL_KEYS: &[&str] = &["uart", "baud", "tx", "rx"];
+const KEYS: &[&str] = &["mcu", "clock", "firmware", "serial", "linux", "env", "cwd"];
+const SERIAL_KEYS: &[&str] = &["uart", "baud", "tx", "rx"];
 
 /// What talks to the expanders and LEDs.
 #[derive(Clone, Debug)]

@@ -11,8 +11,8 @@ use crate::{
 /// A plain LED behind 330 ohms.
 const LAMP_CURRENT: Current = Current::amps(0.009);
 
-pub const I2C_KEYS: &[&str] = &["pullup", "capacitance", "clock", "sda", "scl"];
-pub const SUPPLY_KEYS: &[&str] = &["voltage", "limit", "resistance", "response"];
+const I2C_KEYS: &[&str] = &["pullup", "capacitance", "clock", "sda", "scl"];
+const SUPPLY_KEYS: &[&str] = &["voltage", "limit", "resistance", "response"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bus {

@@ -139,12 +139,6 @@ impl Board {
         Self::resolve(description)
     }
 
-    /// This board with its controller taken out, for a program or a test to stand in.
-    pub(crate) fn without_controller(&self) -> Self {
-        let wires = self.wires.iter().map(|wire| Wire { pin: None, ..wire.clone() }).collect();
-        Self { controller: Controller::External, wires, ..self.clone() }
-    }
-
     /// Whether the two differ only in what can change while the power is on.
     pub(crate) fn is_wired_like(&self, other: &Self) -> bool {
         let wiring = |board: &Self| {

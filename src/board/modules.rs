@@ -8,11 +8,11 @@ use crate::{
     units::Capacitance,
 };
 
-pub const PCB_KEYS: &[&str] = &["expander", "capacitors", "sensors", "leds"];
-pub const KEYS: &[&str] =
+const PCB_KEYS: &[&str] = &["expander", "capacitors", "sensors", "leds"];
+const KEYS: &[&str] =
     &["address", "at", "turn", "name", "interrupt", "mux", "expander", "capacitors", "sensors", "leds"];
-pub const CAPACITOR_KEYS: &[&str] = &["bulk", "per_square"];
-pub const MUX_KEYS: &[&str] = &["address", "channel"];
+const CAPACITOR_KEYS: &[&str] = &["bulk", "per_square"];
+const MUX_KEYS: &[&str] = &["address", "channel"];
 const MAX_MODULES: usize = 64;
 
 /// An expander and the squares around it, in the board's own squares.

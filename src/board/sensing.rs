@@ -8,9 +8,9 @@ use crate::{
     units::{Flux, Length, Resistance, Time},
 };
 
-pub const MAGNET_KEYS: &[&str] = &["diameter", "height", "count", "grade", "remanence"];
-pub const STACK_KEYS: &[&str] = &["pitch", "gap", "layers"];
-pub const SENSOR_KEYS: &[&str] =
+const MAGNET_KEYS: &[&str] = &["diameter", "height", "count", "grade", "remanence"];
+const STACK_KEYS: &[&str] = &["pitch", "gap", "layers"];
+const SENSOR_KEYS: &[&str] =
     &["part", "pullup", "operate", "release", "polarity", "output", "period", "active"];
 
 pub(super) fn read_magnet(node: &Node) -> Result<(Magnet, Option<Grade>), Error> {

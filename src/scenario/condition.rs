@@ -19,11 +19,11 @@ pub const KEYS: &[&str] = &[
     "serial", "host", "notice", "led", "sensed", "register", "rail", "current", "game", "variable", "asleep",
     "finding",
 ];
-pub const PATTERN_KEYS: &[&str] = &["hex", "regex"];
-pub const REGISTER_KEYS: &[&str] = &["address", "module", "name", "value", "mask"];
-pub const RAIL_KEYS: &[&str] = &["module", "above", "below"];
-pub const BOUND_KEYS: &[&str] = &["above", "below"];
-pub const GAME_KEYS: &[&str] = &["moves", "fen", "result"];
+const PATTERN_KEYS: &[&str] = &["hex", "regex"];
+const REGISTER_KEYS: &[&str] = &["address", "module", "name", "value", "mask"];
+const RAIL_KEYS: &[&str] = &["module", "above", "below"];
+const BOUND_KEYS: &[&str] = &["above", "below"];
+const GAME_KEYS: &[&str] = &["moves", "fen", "result"];
 
 /// A stream of text that conditions match in order.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,7 +11,7 @@ use crate::{
     units::trimmed,
 };
 
-pub const KINDS: &[&str] = &[
+const KINDS: &[&str] = &[
     "unplug",
     "wrong_address",
     "reset",

@@ -11,7 +11,7 @@ use crate::{
 };
 use std::path::{Path, PathBuf};
 
-pub const KEYS: &[&str] = &[
+const KEYS: &[&str] = &[
     "name",
     "board",
     "position",
@@ -24,7 +24,7 @@ pub const KEYS: &[&str] = &[
     "fail_on",
     "steps",
 ];
-pub const COMPUTER_KEYS: &[&str] = &["side", "level", "program"];
+const COMPUTER_KEYS: &[&str] = &["side", "level", "program"];
 const USUAL_LEVEL: u8 = 5;
 /// The most that one step, or a scenario's waits together, may take.
 pub const MAX_TIME: Time = Time::secs(100 * 3600);

@@ -13,11 +13,11 @@ use crate::{
 };
 use rand::RngExt;
 
-pub const PLACE_KEYS: &[&str] = &["at", "offset", "from"];
-pub const PUT_KEYS: &[&str] = &["piece", "at", "offset"];
-pub const SLIDE_KEYS: &[&str] = &["from", "to", "over", "offset"];
-pub const PATH_KEYS: &[&str] = &["piece", "through"];
-pub const WAYPOINT_KEYS: &[&str] = &["t", "x", "y", "z"];
+const PLACE_KEYS: &[&str] = &["at", "offset", "from"];
+const PUT_KEYS: &[&str] = &["piece", "at", "offset"];
+const SLIDE_KEYS: &[&str] = &["from", "to", "over", "offset"];
+const PATH_KEYS: &[&str] = &["piece", "through"];
+const WAYPOINT_KEYS: &[&str] = &["t", "x", "y", "z"];
 
 const LIFT: Time = Time::ms(150);
 const CARRY_HEIGHT_MM: f64 = 40.0;

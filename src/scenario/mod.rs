@@ -26,8 +26,6 @@ pub use step::Step;
 pub use template::Variables;
 #[cfg(feature = "gui")]
 pub use {
-    file::KEYS,
     inbox::{escaped, hex},
     report::describe_transfer,
-    step::hex_bytes,
 };

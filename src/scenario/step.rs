@@ -13,7 +13,7 @@ use crate::{
 };
 use std::sync::Arc;
 
-pub const VERBS: &[&str] = &[
+const VERBS: &[&str] = &[
     "wait",
     "lift",
     "place",
@@ -35,9 +35,9 @@ pub const VERBS: &[&str] = &[
     "never",
     "snapshot",
 ];
-pub const MOVE_KEYS: &[&str] = &["play", "habit"];
-pub const PLAY_KEYS: &[&str] = &["pgn", "game", "moves", "each"];
-pub const PRESS_KEYS: &[&str] = &["button", "for"];
+const MOVE_KEYS: &[&str] = &["play", "habit"];
+const PLAY_KEYS: &[&str] = &["pgn", "game", "moves", "each"];
+const PRESS_KEYS: &[&str] = &["button", "for"];
 const USUAL_PRESS: Time = Time::ms(100);
 
 #[derive(Clone, Debug)]
@@ -145,7 +145,7 @@ pub(super) fn sensed_square(node: &Node, board: &Board) -> Result<Square, Error>
 }
 
 /// Bytes written as `fe 34 ff`, `fe34ff` or `0xFE, 0x34`.
-pub fn hex_bytes(node: &Node) -> Result<Vec<u8>, Error> {
+pub(super) fn hex_bytes(node: &Node) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     for item in node.one_or_more() {
         for word in item.text()?.to_lowercase().split(|c: char| c.is_whitespace() || ",:-".contains(c)) {
