@@ -1,0 +1,140 @@
+//! Keyboard shortcuts.
+
+use super::{
+    Phase, Preset, Settings, Source,
+    live::Live,
+    panels::{Layout, SPEEDS, Tab},
+    traces::Traces,
+    workbench::driver::Order,
+};
+use bevy::{
+    input::keyboard::Key,
+    prelude::*,
+    window::{FileDragAndDrop, WindowEvent},
+};
+use bevy_egui::EguiContexts;
+
+/// The keys and what they do, for the help.
+pub const HELP: &[(&str, &str)] = &[
+    ("drag", "carry a piece; with Shift, slide it; Esc puts it back"),
+    ("click", "choose a square; with Ctrl, expect its LED"),
+    ("right, middle, wheel", "orbit, pan, zoom"),
+    ("W  B  T  V", "view from White, from Black, the top, the side"),
+    ("X  F  N", "exploded view, field map, snapping"),
+    ("Space", "pause or run"),
+    ("Left  Right", "step back, step forward"),
+    ("Home  End", "the ends of the timeline"),
+    ("-  +", "slower, faster"),
+    ("E", "expect every lit LED, also in mid-drag"),
+    ("1 to 9, 0", "the panels, in order"),
+    ("Ctrl+S", "save the recording"),
+    ("Ctrl+R", "read the files again and restart"),
+    ("Ctrl+Q", "quit"),
+];
+
+/// The modifiers as they were at each event, which matters when a slow frame brings many.
+#[derive(Default)]
+pub struct Modifiers {
+    pub shift: bool,
+    pub control: bool,
+}
+
+impl Modifiers {
+    pub fn follow(&mut self, event: &WindowEvent) {
+        match event {
+            WindowEvent::KeyboardInput(key) => match key.logical_key {
+                Key::Shift => self.shift = key.state.is_pressed(),
+                Key::Control | Key::Super => self.control = key.state.is_pressed(),
+                _ => {}
+            },
+            WindowEvent::WindowFocused(focus) if !focus.focused => *self = Self::default(),
+            _ => {}
+        }
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Update, obey.in_set(Phase::Input));
+}
+
+fn obey(
+    mut events: MessageReader<WindowEvent>,
+    (live, mut traces): (Option<Res<Live>>, Option<ResMut<Traces>>),
+    (mut settings, mut layout): (ResMut<Settings>, ResMut<Layout>),
+    mut contexts: EguiContexts,
+    mut exit: MessageWriter<AppExit>,
+    mut modifiers: Local<Modifiers>,
+) {
+    let is_typing = contexts.ctx_mut().is_ok_and(|panels| panels.text_edit_focused());
+    for event in events.read() {
+        modifiers.follow(event);
+        if let (WindowEvent::FileDragAndDrop(FileDragAndDrop::DroppedFile { path_buf, .. }), Some(live)) =
+            (event, &live)
+        {
+            live.order(Order::Open(live.view.source.playing(path_buf)));
+        }
+        let WindowEvent::KeyboardInput(input) = event else { continue };
+        if !input.state.is_pressed() || (is_typing && !modifiers.control) {
+            continue;
+        }
+        let name = match &input.logical_key {
+            Key::Character(text) => text.to_lowercase(),
+            named => format!("{named:?}"),
+        };
+        match (modifiers.control, name.as_str(), &live) {
+            (true, "q", _) => _ = exit.write(AppExit::Success),
+            (true, "s", Some(live)) => live.save(),
+            (true, "r", Some(live)) => live.order(Order::Open(Source::clone(&live.view.source))),
+            (true, ..) => {}
+            (false, name, _) => {
+                change_view(name, &mut settings, &mut layout);
+                live.iter().for_each(|live| drive(name, live, &layout));
+                traces.iter_mut().for_each(|traces| browse(name, traces));
+            }
+        }
+    }
+}
+
+fn change_view(key: &str, settings: &mut Settings, layout: &mut Layout) {
+    match key {
+        "w" => settings.preset = Some(Preset::White),
+        "b" => settings.preset = Some(Preset::Black),
+        "t" => settings.preset = Some(Preset::Top),
+        "v" => settings.preset = Some(Preset::Side),
+        "x" => settings.exploded ^= true,
+        "f" => settings.field_map ^= true,
+        "n" => settings.snap ^= true,
+        "h" | "?" | "F1" => layout.help ^= true,
+        "Escape" => (settings.chosen, layout.help) = (None, false),
+        _ => key.parse().into_iter().for_each(|digit: usize| layout.open(Tab::ALL[(digit + 9) % 10])),
+    }
+}
+
+fn drive(key: &str, live: &Live, layout: &Layout) {
+    let view = &live.view;
+    let mut speeds = SPEEDS.iter().map(|&(speed, _)| speed);
+    let order = match key {
+        "e" => return live.expect_lit(),
+        "Space" => Some(Order::Pause(!view.paused && !view.awaits_port)),
+        "ArrowLeft" => Some(Order::StepBack(layout.stride)),
+        "ArrowRight" => Some(Order::StepForward(layout.stride)),
+        "Home" => Some(Order::Seek(view.span.0)),
+        "End" => Some(Order::Seek(view.span.1)),
+        "-" => speeds.rfind(|&speed| speed < view.speed).map(Order::Speed),
+        "+" | "=" => speeds.find(|&speed| speed > view.speed).map(Order::Speed),
+        _ => None,
+    };
+    order.into_iter().for_each(|order| live.order(order));
+}
+
+fn browse(key: &str, traces: &mut Traces) {
+    match key {
+        "Space" => traces.playing ^= true,
+        "ArrowLeft" => traces.skip(false),
+        "ArrowRight" => traces.skip(true),
+        "Home" => traces.cursor = 0.0,
+        "End" => traces.cursor = traces.pair.length,
+        "s" => traces.side = 1 - traces.side,
+        _ => {}
+    }
+}

@@ -1,0 +1,83 @@
+//! The serial line, both ways.
+
+use super::style;
+use crate::{
+    events::Party,
+    gui::{
+        live::Live,
+        workbench::{driver::Order, moment::Deed, recording::spell_bytes},
+    },
+    input::{
+        Error,
+        yaml::{Node, scalar},
+    },
+    scenario::{Step, escaped, hex},
+};
+use bevy_egui::egui::{ComboBox, Key, TextEdit, Ui};
+
+const ENDINGS: [(&str, &str); 4] = [("LF", "\n"), ("CR LF", "\r\n"), ("CR", "\r"), ("none", "")];
+
+#[derive(Default)]
+pub struct Form {
+    typed: String,
+    ending: usize,
+    in_hex: bool,
+    mistake: Option<Error>,
+}
+
+impl Form {
+    fn bytes(&self, live: &Live) -> Result<Vec<u8>, Error> {
+        if !self.in_hex {
+            return Ok([&self.typed, ENDINGS[self.ending].1].concat().into());
+        }
+        let step = Node::from_text("console", &format!("send: {{ hex: {} }}", scalar(&self.typed)))?;
+        match Step::read(&step, live.simulation().board(), &live.view.present.runner.scenario)? {
+            Step::Send(bytes) => Ok(bytes),
+            _ => Err(step.expected("bytes")),
+        }
+    }
+}
+
+pub fn show(ui: &mut Ui, live: &Live, form: &mut Form) {
+    ui.horizontal(|ui| {
+        let field = TextEdit::singleline(&mut form.typed).hint_text("send to the firmware");
+        let field = ui.add(field.desired_width(ui.available_width() - 125.0));
+        if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+            form.mistake = form.bytes(live).map(|bytes| live.perform(Deed::Send(bytes))).err();
+            if form.mistake.is_none() {
+                form.typed.clear();
+            }
+            field.request_focus();
+        }
+        ComboBox::from_id_salt("ending").width(60.0).show_index(
+            ui,
+            &mut form.ending,
+            ENDINGS.len(),
+            |index| ENDINGS[index].0,
+        );
+        ui.toggle_value(&mut form.in_hex, "hex");
+    });
+    if let Some(mistake) = &form.mistake {
+        ui.colored_label(style::BAD, mistake.message());
+    }
+    let lines = &live.view.present.logs.lines;
+    style::rows(ui, style::log(), lines.len(), |ui, index| {
+        let line = &lines[index];
+        let bare = line.bytes.strip_suffix(b"\n").unwrap_or(&line.bytes);
+        let bare = bare.strip_suffix(b"\r").unwrap_or(bare);
+        let text = if form.in_hex { hex(&line.bytes) } else { escaped(bare) };
+        ui.label(style::stamp(line.at));
+        if line.from == Party::Host {
+            ui.add_space(3.0);
+            ui.label(style::code(format!(" host  {text}"), style::ACCENT));
+            return;
+        }
+        let condition = format!("serial: {}", spell_bytes(if bare.is_empty() { &line.bytes } else { bare }));
+        let is_expected =
+            live.view.expectations.iter().any(|(at, known)| *at == line.ends && *known == condition);
+        let label = ui.selectable_label(is_expected, style::code(format!("board  {text}"), style::TEXT));
+        if label.on_hover_text("Click to expect this line").clicked() {
+            live.order(Order::ToggleExpectation(line.ends, condition));
+        }
+    });
+}

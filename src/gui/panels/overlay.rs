@@ -1,0 +1,109 @@
+//! What floats over the board: messages, the chosen square's card and the keys.
+
+use super::{faults, style};
+use crate::{
+    chess::Square,
+    gui::{Settings, keys::HELP, live::Live},
+    input::printable,
+    scenario::Verdict,
+    simulation::Point,
+};
+use bevy_egui::egui::{Align2, Area, Color32, Context, Frame, Grid, Rect, RichText, Ui};
+use std::time::Duration;
+
+const GOOD_NEWS_LASTS: Duration = Duration::from_secs(8);
+const BAD_NEWS_LASTS: Duration = Duration::from_secs(20);
+
+pub fn show(context: &Context, stage: Rect, live: &Live, settings: &mut Settings) {
+    let messages = messages(live);
+    if !messages.is_empty() {
+        card(context, stage, Align2::LEFT_TOP, false, |ui| {
+            for (text, colour) in messages {
+                let lines: Vec<String> = text.lines().map(printable).collect();
+                ui.label(if lines.len() > 1 {
+                    style::code(lines.join("\n"), colour)
+                } else {
+                    RichText::new(lines.concat()).color(colour)
+                });
+            }
+        });
+    }
+    if let Some(square) = settings.chosen {
+        card(context, stage, Align2::RIGHT_TOP, true, |ui| square_card(ui, live, square));
+    }
+}
+
+pub fn help(context: &Context, stage: Rect) {
+    card(context, stage, Align2::CENTER_CENTER, true, |ui| {
+        Grid::new("keys").show(ui, |ui| {
+            for (keys, meaning) in HELP {
+                ui.label(style::code(*keys, style::WARM));
+                ui.label(*meaning);
+                ui.end_row();
+            }
+        });
+    });
+}
+
+fn card(context: &Context, stage: Rect, corner: Align2, takes_clicks: bool, contents: impl FnOnce(&mut Ui)) {
+    let area =
+        Area::new(format!("{corner:?}").into()).pivot(corner).interactable(takes_clicks).fade_in(false);
+    area.fixed_pos(corner.pos_in_rect(&stage.shrink(10.0))).show(context, |ui| {
+        ui.set_max_width((stage.width() - 40.0).max(100.0));
+        Frame::new()
+            .fill(style::PANEL.gamma_multiply(0.96))
+            .corner_radius(6.0)
+            .inner_margin(9.0)
+            .show(ui, contents);
+    });
+}
+
+fn messages(live: &Live) -> Vec<(String, Color32)> {
+    let view = &live.view;
+    let mut messages: Vec<_> = view.trouble.iter().map(|trouble| (trouble.clone(), style::BAD)).collect();
+    match view.present.verdict().filter(|_| view.paused || view.trouble.is_none() && view.present.deeds == 0)
+    {
+        Some(Verdict::Failed(failure)) => {
+            messages.push((format!("{}  {}", failure.place, failure.message()), style::BAD))
+        }
+        Some(Verdict::Invalid(error)) => messages.push((error.to_string(), style::BAD)),
+        _ => {}
+    }
+    if let Some(link) = view.source.pty.as_ref().filter(|_| view.awaits_port) {
+        let text =
+            format!("The board powers on when a program opens {}, or when you press Space.", link.display());
+        messages.push((text, style::WARM));
+    }
+    messages.extend(view.news.as_ref().and_then(|news| match &news.text {
+        Ok(text) => (news.since.elapsed() < GOOD_NEWS_LASTS).then(|| (text.clone(), style::GOOD)),
+        Err(text) => (news.since.elapsed() < BAD_NEWS_LASTS).then(|| (text.clone(), style::BAD)),
+    }));
+    messages
+}
+
+fn square_card(ui: &mut Ui, live: &Live, square: Square) {
+    let simulation = live.simulation();
+    let board = simulation.board();
+    ui.set_max_width(215.0);
+    ui.horizontal(|ui| {
+        ui.label(RichText::new(square.to_string()).size(17.0).color(style::ACCENT));
+        ui.weak(board.channel_of(square).map_or("no sensor".into(), |(module, pin)| {
+            format!("{} {}", board.modules[module].label(), board.modules[module].expander.pins[pin])
+        }));
+        ui.label(format!("{:.1} mT", simulation.field(Point::centre(square, board.stack.pitch)).as_mt()));
+    });
+    ui.horizontal(|ui| {
+        ui.weak("Expect");
+        if let Some(colour) = simulation.led(square)
+            && ui.button(format!("LED {}", colour.name())).on_hover_text(colour.to_string()).clicked()
+        {
+            live.expect_square(square);
+        }
+        if let Some(sensed) = simulation.sensed(square)
+            && ui.button(if sensed { "occupied" } else { "empty" }).clicked()
+        {
+            live.expect(format!("sensed: {{ {square}: {sensed} }}"));
+        }
+    });
+    ui.menu_button("Faults…", |ui| faults::of_square(ui, live, square));
+}

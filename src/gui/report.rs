@@ -1,0 +1,88 @@
+//! `--report`: where the squares are in the window and how it keeps time, for programs that drive it.
+
+use super::{
+    Phase,
+    live::{Live, READY_FRAME},
+    panels::Drawing,
+    scene::{self, Layer, Layers},
+};
+use crate::{chess::Square, input::write_file};
+use bevy::{diagnostic::FrameCount, prelude::*};
+use bevy_egui::EguiPrimaryContextPass;
+use serde_json::json;
+use std::{
+    collections::VecDeque,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+const PERIOD: Duration = Duration::from_millis(300);
+const FRAMES_KEPT: usize = 255;
+
+pub struct Report(pub PathBuf);
+
+#[derive(Resource)]
+struct Stopwatch {
+    path: PathBuf,
+    started: Instant,
+    /// What our own systems have taken in this frame, and took in the last few.
+    taken: Duration,
+    frames: VecDeque<Duration>,
+    written: Option<Instant>,
+}
+
+impl Plugin for Report {
+    fn build(&self, app: &mut App) {
+        let (path, started) = (self.0.clone(), Instant::now());
+        app.insert_resource(Stopwatch { path, started, taken: default(), frames: default(), written: None })
+            .add_systems(Update, (start.before(Phase::Fetch), stop.after(Phase::Show)))
+            .add_systems(EguiPrimaryContextPass, (start.before(Drawing), stop.after(Drawing)))
+            .add_systems(Last, write);
+    }
+}
+
+fn start(mut stopwatch: ResMut<Stopwatch>) {
+    stopwatch.started = Instant::now();
+}
+
+fn stop(mut stopwatch: ResMut<Stopwatch>) {
+    let taken = stopwatch.started.elapsed();
+    stopwatch.taken += taken;
+}
+
+fn write(
+    mut stopwatch: ResMut<Stopwatch>,
+    (frame, layers, live): (Res<FrameCount>, Res<Layers>, Option<Res<Live>>),
+    camera: Single<(&Camera, &GlobalTransform), With<Camera3d>>,
+    window: Single<&Window>,
+) {
+    let taken = std::mem::take(&mut stopwatch.taken);
+    if frame.0 <= READY_FRAME {
+        return;
+    }
+    stopwatch.frames.truncate(FRAMES_KEPT - 1);
+    stopwatch.frames.push_front(taken);
+    if stopwatch.written.is_some_and(|written| written.elapsed() < PERIOD) {
+        return;
+    }
+    stopwatch.written = Some(Instant::now());
+    let mut frames = Vec::from(stopwatch.frames.clone());
+    frames.sort();
+    let pixel = |square: Square| {
+        let at = camera
+            .0
+            .world_to_viewport(camera.1, scene::centre(square) + layers.offset(Layer::Insert))
+            .ok()?;
+        Some((square.to_string(), json!((at * window.scale_factor()).round().as_ivec2().to_array())))
+    };
+    let mut report = json!({ "frames": frame.0, "systems_ms": frames[frames.len() / 2].as_secs_f64() * 1e3 });
+    if let Some(live) = live {
+        report["simulated_s"] = live.simulation().now().as_secs().into();
+        report["wall_s"] = live.view.age.as_secs_f64().into();
+        report["paused"] = live.view.paused.into();
+        report["moves"] = live.simulation().engine().map(|engine| engine.game().uci()).into();
+        report["trouble"] = live.view.trouble.clone().into();
+    }
+    report["squares"] = Square::all().filter_map(pixel).collect();
+    write_file(&stopwatch.path, format!("{report}\n")).unwrap_or_else(|cause| error_once!("{cause}"));
+}

@@ -1,0 +1,145 @@
+//! The orbit camera and its presets, in the part of the window that the panels leave.
+
+use super::{DESK, HALF_WIDTH, Layer, Layers, pieces::TRAY, shapes::hex};
+use crate::gui::{Phase, Quality, Settings};
+use bevy::{
+    camera::{CameraOutputMode, Viewport, visibility::RenderLayers},
+    core_pipeline::tonemapping::{DebandDither, Tonemapping},
+    light::cluster::ClusterConfig,
+    prelude::*,
+    render::render_resource::BlendState,
+};
+use bevy_egui::{EguiGlobalSettings, PrimaryEguiContext};
+use bevy_panorbit_camera::{PanOrbitCamera, PanOrbitCameraPlugin};
+use std::f32::consts::{FRAC_PI_2, PI};
+
+const FIELD_OF_VIEW: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Preset {
+    #[default]
+    White,
+    Black,
+    Top,
+    Side,
+}
+
+/// The part of the window that shows the board, in logical pixels.
+#[derive(Resource, Default, PartialEq)]
+pub struct Stage(pub Rect);
+
+pub fn plugin(app: &mut App) {
+    app.add_plugins(PanOrbitCameraPlugin)
+        .init_resource::<Stage>()
+        .insert_resource(ClearColor(hex(0x0e0c0b)))
+        .insert_resource(GlobalAmbientLight::NONE)
+        .add_systems(Startup, spawn)
+        .add_systems(Update, (fill_stage, aim).in_set(Phase::Show));
+}
+
+fn spawn(
+    mut commands: Commands,
+    quality: Res<Quality>,
+    mut egui: ResMut<EguiGlobalSettings>,
+    mut images: ResMut<Assets<Image>>,
+) {
+    let room =
+        EnvironmentMapLight::hemispherical_gradient(&mut images, hex(0xf4f6ff), hex(0xb0a698), hex(0x5a4634));
+    commands.spawn((
+        Camera3d::default(),
+        Projection::from(PerspectiveProjection { fov: FIELD_OF_VIEW, near: 0.5, ..default() }),
+        // A tone curve would wash a bright LED out to white.
+        (Tonemapping::None, DebandDither::Disabled),
+        if quality.smooths_edges { Msaa::Sample4 } else { Msaa::Off },
+        ClusterConfig::Single,
+        EnvironmentMapLight { intensity: 400.0, ..room },
+        PanOrbitCamera {
+            button_orbit: MouseButton::Right,
+            button_pan: MouseButton::Middle,
+            pitch_lower_limit: Some(0.02),
+            zoom_lower_limit: 2.5,
+            zoom_upper_limit: Some(70.0),
+            use_real_time: true,
+            ..default()
+        },
+        Transform::from_xyz(0.0, 14.0, 16.0),
+    ));
+    // The panels have a camera of their own, as they cover what the board's does not.
+    egui.auto_create_primary_context = false;
+    let output_mode = CameraOutputMode::Write {
+        blend_state: Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+        clear_color: ClearColorConfig::None,
+    };
+    let camera = Camera { order: 1, output_mode, clear_color: Color::NONE.into(), ..default() };
+    commands.spawn((PrimaryEguiContext, Camera2d, camera, RenderLayers::none(), Msaa::Off));
+}
+
+fn fill_stage(stage: Res<Stage>, window: Single<&Window>, mut camera: Single<&mut Camera, With<Camera3d>>) {
+    let [from, to] = [stage.0.min, stage.0.max]
+        .map(|at| (at * window.scale_factor()).as_uvec2().min(window.physical_size()));
+    let size = to.saturating_sub(from);
+    camera.is_active = size.min_element() > 0;
+    camera.viewport =
+        camera.is_active.then(|| Viewport { physical_position: from, physical_size: size, ..default() });
+}
+
+/// Frames the board when a preset is chosen, and again when the stage changes, until a person moves the camera.
+fn aim(
+    (stage, quality): (Res<Stage>, Res<Quality>),
+    mut settings: ResMut<Settings>,
+    mut orbit: Single<&mut PanOrbitCamera>,
+    mut aimed: Local<Option<(Preset, Shot)>>,
+) {
+    let current = Shot {
+        yaw: orbit.target_yaw,
+        pitch: orbit.target_pitch,
+        focus: orbit.target_focus,
+        radius: orbit.target_radius,
+    };
+    if aimed.is_some_and(|(preset, shot)| settings.preset == Some(preset) && shot != current) {
+        (settings.preset, *aimed) = (None, None);
+    }
+    let Some(preset) = settings.preset.filter(|_| orbit.initialized && !stage.0.is_empty()) else { return };
+    let shot = Shot::of(preset, settings.exploded, stage.0.width() / stage.0.height());
+    if aimed.replace((preset, shot)).is_none_or(|_| !quality.animates || stage.is_changed()) {
+        (orbit.yaw, orbit.pitch, orbit.radius) = (Some(shot.yaw), Some(shot.pitch), Some(shot.radius));
+        (orbit.focus, orbit.force_update) = (shot.focus, true);
+    }
+    (orbit.target_yaw, orbit.target_pitch, orbit.target_radius) = (shot.yaw, shot.pitch, shot.radius);
+    orbit.target_focus = shot.focus;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Shot {
+    yaw: f32,
+    pitch: f32,
+    focus: Vec3,
+    radius: f32,
+}
+
+impl Shot {
+    /// As close as leaves everything in view.
+    fn of(preset: Preset, exploded: bool, aspect: f32) -> Self {
+        let (yaw, pitch) = match preset {
+            Preset::White if exploded => (0.0, 0.72),
+            Preset::White => (0.0, 0.74),
+            Preset::Black => (PI, 0.74),
+            Preset::Top => (0.0, FRAC_PI_2 - 0.001),
+            Preset::Side => (FRAC_PI_2, 0.16),
+        };
+        let lifted = Layers { open: f32::from(exploded) }.offset(Layer::Insert);
+        let corners = [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)].into_iter().flat_map(|(x, z)| {
+            let (frame, tray) = (Vec3::new(HALF_WIDTH, DESK, HALF_WIDTH), Vec3::new(TRAY + 0.45, DESK, 2.7));
+            let side = Vec3::new(x, 1.0, z);
+            [frame * side, tray * side, Vec3::new(3.6, 1.75, 3.6) * side + lifted]
+        });
+        let turn = Quat::from_rotation_y(yaw) * Quat::from_rotation_x(-pitch);
+        let seen: Vec<Vec3> = corners.map(|corner| turn.inverse() * corner).collect();
+        // How far back each edge of the picture pushes a camera on the axis.
+        let slope = Vec2::new(aspect, 1.0) * (FIELD_OF_VIEW / 2.0).tan() * 0.955;
+        let push = |sign: f32| seen.iter().map(|at| at.z + sign * at.xy() / slope).fold(Vec2::MIN, Vec2::max);
+        let (one, other) = (push(1.0), push(-1.0));
+        let across = (one - other) / 2.0 * slope;
+        Self { yaw, pitch, focus: turn * across.extend(0.0), radius: one.midpoint(other).max_element() }
+    }
+}

@@ -1,0 +1,53 @@
+//! `--screenshot`.
+
+use super::{Phase, live::READY_FRAME, scene::field_map::FieldMap};
+use crate::input::{Error, write_file};
+use bevy::{
+    image::ImageFormat,
+    prelude::*,
+    render::view::screenshot::{Screenshot, ScreenshotCaptured},
+};
+use std::{
+    io::Cursor,
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+/// Why the picture could not be saved, for after the window has closed.
+pub type Failure = Arc<OnceLock<Error>>;
+
+pub struct Shoot {
+    pub path: PathBuf,
+    pub failure: Failure,
+}
+
+impl Plugin for Shoot {
+    fn build(&self, app: &mut App) {
+        let (path, failure) = (self.path.clone(), self.failure.clone());
+        // A pointer that happens to be over the window must not raise a tooltip.
+        let mut egui = app.world_mut().resource_mut::<bevy_egui::EguiGlobalSettings>();
+        egui.input_system_settings.run_write_window_pointer_moved_messages = false;
+        app.add_systems(Update, shoot.after(Phase::Show)).add_observer(
+            move |captured: On<ScreenshotCaptured>, mut exit: MessageWriter<AppExit>| {
+                save(&captured.image, &path).unwrap_or_else(|error| _ = failure.set(error));
+                exit.write(AppExit::Success);
+            },
+        );
+    }
+}
+
+/// Waits for the panels to find their sizes, and for the camera to follow.
+fn shoot(mut commands: Commands, map: Res<FieldMap>, mut settled: Local<u32>) {
+    *settled += u32::from(!map.is_busy());
+    if *settled == READY_FRAME + 2 && !map.is_busy() {
+        commands.spawn(Screenshot::primary_window());
+    }
+}
+
+fn save(image: &Image, path: &Path) -> Result<(), Error> {
+    let picture = image.clone().try_into_dynamic().map_err(|cause| Error::in_file(path, cause))?;
+    let format = ImageFormat::Png.as_image_crate_format().expect("Bevy is built with PNG");
+    let mut png = Cursor::new(Vec::new());
+    picture.to_rgb8().write_to(&mut png, format).map_err(|cause| Error::in_file(path, cause))?;
+    write_file(path, png.into_inner())
+}

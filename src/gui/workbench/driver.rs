@@ -1,0 +1,341 @@
+//! The thread that runs the workbench by the wall clock, however slowly frames are drawn.
+
+use super::{
+    Source, Workbench,
+    logs::Mark,
+    moment::{Deed, Moment},
+    recording::Recording,
+    saving::{self, Draft},
+};
+use crate::{host::port::Pty, input::Error, units::Time};
+use std::{
+    collections::VecDeque,
+    path::PathBuf,
+    sync::{
+        Arc, Mutex, PoisonError,
+        mpsc::{self, Receiver, RecvTimeoutError, Sender},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+/// How long the simulation runs, or rests, between two looks at its orders.
+const TURN: Duration = Duration::from_millis(6);
+const HOUSEKEEPING: Duration = Duration::from_millis(250);
+/// A machine that is further behind than this goes on from where it is, and shows the speed that it reaches.
+const MOST_LAG: Duration = Duration::from_secs(2);
+
+pub enum Order {
+    Do(Deed),
+    ToggleExpectation(Time, String),
+    /// The window is up. A port that no program has opened still holds the board back.
+    Begin,
+    Pause(bool),
+    /// Simulated seconds in each real one. Infinity is as fast as it goes.
+    Speed(f64),
+    /// Go to a time, and pause there.
+    Seek(Time),
+    StepForward(Time),
+    StepBack(Time),
+    Save(PathBuf),
+    Open(Source),
+    Quit,
+}
+
+/// A passing word for the person at the window.
+#[derive(Clone)]
+pub struct News {
+    pub text: Result<String, String>,
+    pub since: Instant,
+}
+
+/// The workbench at one instant, for the window to draw.
+pub struct View {
+    pub present: Moment,
+    pub source: Source,
+    /// The timeline's ends and marks, and the recording to its end.
+    pub span: (Time, Time),
+    pub marks: Arc<VecDeque<Mark>>,
+    pub recording: Recording,
+    pub expectations: Vec<(Time, String)>,
+    pub can_rewind: bool,
+    pub paused: bool,
+    pub speed: f64,
+    pub speed_reached: f64,
+    /// By the wall clock, since the thread was made.
+    pub age: Duration,
+    pub awaits_port: bool,
+    pub trouble: Option<String>,
+    pub news: Option<News>,
+}
+
+/// The window's end of the thread.
+#[derive(Clone)]
+pub struct Remote {
+    orders: Sender<Order>,
+    view: Arc<Mutex<Arc<View>>>,
+}
+
+impl Remote {
+    pub fn order(&self, order: Order) {
+        // The thread outlives the window, unless it has panicked and said so.
+        _ = self.orders.send(order);
+    }
+
+    pub fn view(&self) -> Arc<View> {
+        self.view.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+pub struct Driver {
+    bench: Workbench,
+    made: Instant,
+    paused: bool,
+    speed: f64,
+    seeking: Option<Time>,
+    /// A simulated time, and when it was due.
+    anchor: (Time, Instant),
+    /// The last second or so of progress.
+    progress: VecDeque<(Time, Instant)>,
+    /// The port, until a program opens it or a person will not wait.
+    port: Option<Pty>,
+    /// Where the recording is kept up to date, and what was last written there.
+    record: Option<(PathBuf, Recording, Vec<(Time, String)>)>,
+    writer: Option<JoinHandle<()>>,
+    news: Arc<Mutex<Option<News>>>,
+}
+
+impl Driver {
+    pub fn new(bench: Workbench, record: Option<PathBuf>) -> Result<Self, Error> {
+        record.iter().try_for_each(|path| crate::input::OutputFile::create(path).map(drop))?;
+        Ok(Self {
+            port: bench.source.pty.as_deref().map(Pty::at).transpose()?,
+            record: record.map(|path| (path, bench.latest().recording.clone(), Vec::new())),
+            anchor: (bench.present.now(), Instant::now()),
+            bench,
+            made: Instant::now(),
+            paused: true,
+            speed: 1.0,
+            seeking: None,
+            progress: VecDeque::new(),
+            writer: None,
+            news: Arc::default(),
+        })
+    }
+
+    /// The board begins paused. The thread ends on [`Order::Quit`], with the outcome of writing the last recording.
+    pub fn spawn(self) -> (Remote, JoinHandle<Result<(), Error>>) {
+        let (orders, inbox) = mpsc::channel();
+        let view = Arc::new(Mutex::new(Arc::new(self.view())));
+        (Remote { orders, view: view.clone() }, thread::spawn(move || self.run(&inbox, &view)))
+    }
+
+    fn run(mut self, inbox: &Receiver<Order>, view: &Mutex<Arc<View>>) -> Result<(), Error> {
+        let mut tidied = Instant::now();
+        self.set_off();
+        loop {
+            let mut rest = if self.take_turn() { Duration::ZERO } else { TURN };
+            loop {
+                match inbox.recv_timeout(std::mem::take(&mut rest)) {
+                    Ok(Order::Quit) | Err(RecvTimeoutError::Disconnected) => return self.close(),
+                    Ok(order) => self.obey(order).unwrap_or_else(|error| tell(&self.news, Err(error))),
+                    Err(RecvTimeoutError::Timeout) => break,
+                }
+            }
+            if tidied.elapsed() >= HOUSEKEEPING {
+                tidied = Instant::now();
+                self.keep_house();
+            }
+            let fresh = Arc::new(self.view());
+            *view.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
+        }
+    }
+
+    /// Runs for a turn at most, and says whether more is due.
+    fn take_turn(&mut self) -> bool {
+        if self.port.as_mut().is_some_and(Pty::is_ready) {
+            self.connect();
+        }
+        let began = Instant::now();
+        let due = match self.seeking {
+            Some(time) => time,
+            None if self.paused || self.port.is_some() => return false,
+            None if self.bench.paces_itself() || self.speed.is_infinite() => Time::NEVER,
+            None => self.anchor.0 + Time::from_secs((began - self.anchor.1).as_secs_f64() * self.speed),
+        };
+        while self.bench.present.now() < due {
+            if began.elapsed() >= TURN {
+                if due < Time::NEVER
+                    && (due - self.bench.present.now()).as_secs() > MOST_LAG.as_secs_f64() * self.speed
+                {
+                    self.anchor = (self.bench.present.now(), began);
+                }
+                return true;
+            }
+            let had_failed = self.bench.present.has_failed();
+            self.bench.advance(due);
+            if self.bench.present.has_failed() && !had_failed && self.seeking.is_none() {
+                self.paused = true;
+                break;
+            }
+        }
+        self.seeking = None;
+        false
+    }
+
+    fn connect(&mut self) {
+        if let Some(port) = self.port.take() {
+            self.bench.session.add(port);
+            self.set_off();
+        }
+    }
+
+    /// Counts time from here, and not from before a pause.
+    fn set_off(&mut self) {
+        self.anchor = (self.bench.present.now(), Instant::now());
+        self.progress = [self.anchor].into();
+        self.bench.session.resume();
+    }
+
+    fn pause(&mut self, paused: bool) {
+        self.connect();
+        if std::mem::replace(&mut self.paused, paused) != paused {
+            self.seeking = None;
+            self.set_off();
+        }
+    }
+
+    fn seek(&mut self, time: Time) -> Result<(), Error> {
+        self.pause(true);
+        if time < self.bench.present.now() && !self.bench.can_rewind() {
+            return Err(Error::new("a program takes part in this run, so it cannot be rewound"));
+        }
+
+        self.bench.jump_towards(time);
+        self.seeking = Some(time);
+        self.set_off();
+        Ok(())
+    }
+
+    fn obey(&mut self, order: Order) -> Result<(), Error> {
+        let now = self.seeking.unwrap_or(self.bench.present.now());
+        match order {
+            Order::Do(deed) => {
+                if matches!(deed, Deed::Hand(_)) {
+                    self.pause(false);
+                }
+                self.bench.perform(deed)?;
+            }
+            Order::ToggleExpectation(at, condition) => self.bench.toggle_expectation(at, condition),
+            Order::Begin => {
+                self.paused = false;
+                self.set_off();
+            }
+            Order::Pause(paused) => self.pause(paused),
+            Order::Speed(_) if !self.bench.can_rewind() => {}
+            Order::Speed(speed) => {
+                self.speed = speed;
+                self.set_off();
+            }
+            Order::Seek(time) => self.seek(time)?,
+            Order::StepForward(span) => self.seek(now + span)?,
+            Order::StepBack(span) => self.seek(now - span)?,
+            Order::Save(path) => self.save(self.bench.draft(&path), true),
+            Order::Open(source) => {
+                // The old port must let go of its link first.
+                (self.bench, self.port) = (Workbench::open(source)?, None);
+                (self.paused, self.seeking, self.speed) = (false, None, 1.0);
+                self.port = self.bench.source.pty.as_deref().map(Pty::at).transpose()?;
+                self.set_off();
+            }
+            Order::Quit => {}
+        }
+        Ok(())
+    }
+
+    fn keep_house(&mut self) {
+        self.progress.push_back((self.bench.present.now(), Instant::now()));
+        self.progress.drain(..self.progress.len().saturating_sub(5));
+        if self.bench.reload_firmware() {
+            tell(&self.news, Ok("Loaded the new firmware".into()));
+        }
+        if self.writer.as_ref().is_none_or(JoinHandle::is_finished)
+            && let Some(draft) = self.unsaved()
+        {
+            self.save(draft, false);
+        }
+    }
+
+    /// What `--record` has yet to write. A new run leaves the file alone until something is done in it.
+    fn unsaved(&mut self) -> Option<Draft> {
+        let (path, recording, expectations) = self.record.as_mut()?;
+        let (latest, expected) = (&self.bench.latest().recording, &self.bench.expectations);
+        let is_empty = latest.entries().is_empty() && expected.is_empty();
+        if is_empty || (latest.is_clone_of(recording) && expected == expectations) {
+            return None;
+        }
+        (*recording, *expectations) = (latest.clone(), expected.clone());
+        Some(self.bench.draft(path))
+    }
+
+    /// Writes on another thread, in the order asked, so that the board keeps time meanwhile.
+    fn save(&mut self, draft: Draft, announce: bool) {
+        let (news, earlier) = (self.news.clone(), self.writer.take());
+        self.writer = Some(thread::spawn(move || {
+            earlier.map(JoinHandle::join);
+            let (path, can_replay) = (draft.path.clone(), !draft.has_companions);
+            let saved = format!("Saved {}", path.display());
+            match draft.write() {
+                Err(error) => tell(&news, Err(error)),
+                Ok(()) if announce && can_replay => {
+                    tell(&news, Ok(format!("{saved}; replaying it…")));
+                    thread::spawn(move || match saving::replay(&path) {
+                        Ok(()) => tell(&news, Ok(format!("{saved}, and it passes"))),
+                        Err(error) => tell(&news, Err(Error::new(format!("{saved}, but it fails: {error}")))),
+                    });
+                }
+                Ok(()) if announce => tell(&news, Ok(saved)),
+                Ok(()) => {}
+            }
+        }));
+    }
+
+    fn close(mut self) -> Result<(), Error> {
+        self.writer.take().map(JoinHandle::join);
+        let Some((path, ..)) = &self.record else { return Ok(()) };
+        let is_empty = self.bench.latest().deeds == 0 && self.bench.expectations.is_empty();
+        if is_empty && path.exists() { Ok(()) } else { self.bench.draft(path).write() }
+    }
+
+    fn view(&self) -> View {
+        let (bench, latest) = (&self.bench, self.bench.latest());
+        let speed_reached = match (self.progress.front(), self.progress.back()) {
+            _ if self.paused || self.port.is_some() => 0.0,
+            (Some(first), Some(last)) if last.1 > first.1 => {
+                (last.0 - first.0).as_secs() / (last.1 - first.1).as_secs_f64()
+            }
+            _ => f64::NAN,
+        };
+        View {
+            present: bench.present.clone(),
+            source: bench.source.clone(),
+            span: (bench.history.start(), latest.now()),
+            marks: latest.logs.marks.clone(),
+            recording: latest.recording.clone(),
+            expectations: bench.expectations.clone(),
+            can_rewind: bench.can_rewind(),
+            paused: self.paused,
+            speed: self.speed,
+            speed_reached,
+            age: self.made.elapsed(),
+            awaits_port: self.port.is_some(),
+            trouble: bench.trouble(),
+            news: self.news.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+        }
+    }
+}
+
+fn tell(news: &Mutex<Option<News>>, text: Result<String, Error>) {
+    let text = text.map_err(|error| error.to_string());
+    *news.lock().unwrap_or_else(PoisonError::into_inner) = Some(News { text, since: Instant::now() });
+}

@@ -1,0 +1,210 @@
+//! What the window works, with no window in it: a run with a hand, a past and a recording.
+
+pub mod driver;
+pub mod hand;
+mod history;
+pub mod logs;
+pub mod moment;
+pub mod recording;
+mod reload;
+mod saving;
+mod script;
+mod stroke;
+#[cfg(test)]
+mod tests;
+
+use crate::{
+    avr::Firmware,
+    board::Board,
+    chess::Side,
+    input::{Error, yaml::Node},
+    scenario::{Overrides, Scenario, Session},
+    units::Time,
+};
+use history::History;
+use moment::{Deed, Moment};
+use reload::Watcher;
+use saving::Draft;
+use std::path::{Path, PathBuf};
+
+/// What a run is made from.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub scenario: Option<PathBuf>,
+    pub board: Option<PathBuf>,
+    pub firmware: Option<PathBuf>,
+    pub seed: Option<u64>,
+    pub pty: Option<PathBuf>,
+    /// The side that the built-in player takes, and its level.
+    pub computer: Option<(Side, u8)>,
+    /// Whether to leave out the scenario's position, opponent and steps, and keep only its board.
+    pub new_game: bool,
+}
+
+impl Source {
+    /// The same options, for another scenario.
+    pub fn playing(&self, scenario: &Path) -> Self {
+        Self { scenario: Some(scenario.into()), computer: None, new_game: false, ..self.clone() }
+    }
+
+    fn load(&self) -> Result<Scenario, Error> {
+        let blank = || Node::from_text("scenario.yaml", "steps: []");
+        let mut node = self.scenario.as_deref().map_or_else(blank, Node::read)?;
+        if self.new_game {
+            ["name", "position", "computer"].iter().for_each(|key| node.remove(key));
+            node.merge(&blank()?);
+        }
+        if let Some((side, level)) = self.computer {
+            let side = format!("{side:?}").to_lowercase();
+            node.set(
+                "computer",
+                Node::from_text("--computer", &format!("{{ side: {side}, level: {level} }}"))?,
+            );
+        }
+        let board = self.board.as_ref().map(Board::load).transpose()?;
+        let (firmware, seed, pty) = (self.firmware.clone(), self.seed, self.pty.is_some());
+        Scenario::read(node, &Overrides { board, firmware, seed, pty })
+    }
+}
+
+pub struct Workbench {
+    pub source: Source,
+    pub present: Moment,
+    /// Holds the companions, and lends them to `present`.
+    session: Session,
+    history: History,
+    /// Conditions for `expect` steps. They change nothing on the board, so adding one in the past keeps the future.
+    pub expectations: Vec<(Time, String)>,
+    watcher: Watcher,
+    /// The image last loaded from a changed file, or why it could not be.
+    reloaded: Option<Result<Firmware, Error>>,
+}
+
+impl Workbench {
+    pub fn open(source: Source) -> Result<Self, Error> {
+        let session = Session::start(source.load()?)?;
+        let mut present = Moment::new(session.runner.clone(), source.pty.is_some());
+        present.advance(Time::ZERO, None);
+        Ok(Self {
+            history: History::new(present.clone()),
+            watcher: Watcher::new(present.simulation().board()),
+            source,
+            present,
+            session,
+            expectations: Vec::new(),
+            reloaded: None,
+        })
+    }
+
+    /// Not if a program outside takes part.
+    pub fn can_rewind(&self) -> bool {
+        !self.session.follows_wall_clock()
+    }
+
+    /// Whether [`advance`](Self::advance) keeps to the wall clock by itself.
+    pub fn paces_itself(&self) -> bool {
+        self.session.follows_wall_clock() && self.session.trouble().is_none()
+    }
+
+    /// The end of the timeline.
+    pub fn latest(&self) -> &Moment {
+        self.history.ahead_of(&self.present).unwrap_or(&self.present)
+    }
+
+    /// Runs a short way towards `until`. In the past, it does again what was done there.
+    pub fn advance(&mut self, until: Time) {
+        let next_deed = self.history.next_deed(&self.present).map_or(Time::NEVER, |(at, _)| *at);
+        // After a program has died, the board runs on alone.
+        let session = self.session.trouble().is_none().then_some(&mut self.session);
+        self.present.advance(until.min(next_deed), session);
+        self.redo_deeds();
+        if self.can_rewind() {
+            self.history.offer(&self.present);
+        }
+    }
+
+    fn redo_deeds(&mut self) {
+        while let Some((_, deed)) =
+            self.history.next_deed(&self.present).filter(|(at, _)| *at <= self.present.now())
+        {
+            // One that is refused was refused the first time too, and reported then.
+            _ = self.present.perform(deed);
+        }
+    }
+
+    /// Jumps as near to `time` as the history allows without passing it. [`advance`](Self::advance) does the rest.
+    pub fn jump_towards(&mut self, time: Time) {
+        if !self.can_rewind() {
+            return;
+        }
+        if self.history.ahead_of(&self.present).is_none() {
+            self.history.keep(&self.present);
+        }
+        let kept = self.history.before(time);
+        if time < self.present.now() || kept.now() > self.present.now() {
+            self.present = kept.clone();
+            self.redo_deeds();
+        }
+    }
+
+    /// Does something now. In the past, that makes a new future.
+    pub fn perform(&mut self, deed: Deed) -> Result<(), Error> {
+        let now = self.present.now();
+        if self.history.ahead_of(&self.present).is_some() {
+            self.expectations.retain(|(at, _)| *at <= now);
+            // The new future runs the firmware that is on the disk.
+            if let Some(Ok(newest)) = &self.reloaded
+                && self.present.simulation().firmware() != Some(newest)
+                && !matches!(deed, Deed::Flash(_))
+            {
+                self.perform(Deed::Flash(newest.clone()))?;
+            }
+        }
+        if self.can_rewind() {
+            self.history.branch(&self.present, deed.clone());
+        }
+        self.present.perform(&deed)
+    }
+
+    /// Adds an expectation, or takes it away if it is there.
+    pub fn toggle_expectation(&mut self, at: Time, condition: String) {
+        let expectation = (at, condition);
+        match self.expectations.binary_search(&expectation) {
+            Ok(index) => _ = self.expectations.remove(index),
+            Err(index) => self.expectations.insert(index, expectation),
+        }
+    }
+
+    /// Flashes the firmware if its file has changed, and says whether it did.
+    pub fn reload_firmware(&mut self) -> bool {
+        let Some(image) = self.watcher.look(self.present.simulation().board()) else { return false };
+        self.reloaded = Some(image.clone());
+        image.and_then(|image| self.perform(Deed::Flash(image))).is_ok()
+    }
+
+    /// What is wrong with the firmware's file or with a program, for as long as it is.
+    pub fn trouble(&self) -> Option<String> {
+        match &self.reloaded {
+            Some(Err(error)) => Some(format!("{error}\nThe board keeps the firmware that it has.")),
+            _ => self.session.trouble().map(String::from).or_else(|| self.present.simulation().crash()),
+        }
+    }
+
+    /// Runs the scenario to its verdict as fast as it goes, or a board without steps for a second.
+    pub fn play_through(&mut self) {
+        let least = if self.present.runner.scenario.steps.is_empty() { Time::secs(1) } else { Time::ZERO };
+        while self.present.runner.verdict().is_none() || self.present.now() < least {
+            self.advance(Time::NEVER);
+        }
+    }
+
+    fn draft(&self, path: &Path) -> Draft {
+        Draft {
+            moment: self.latest().clone(),
+            expectations: self.expectations.clone(),
+            source: self.source.clone(),
+            path: path.into(),
+            has_companions: !self.can_rewind(),
+        }
+    }
+}
