@@ -113,6 +113,29 @@ fn set_changes_the_board_in_mid_run() {
 }
 
 #[test]
+fn only_a_set_that_names_a_firmware_restarts_the_controller() {
+    steps(&[
+        "expect: { serial: ready }",
+        "set: { supply: { limit: 500 mA } }",
+        "never: { serial: ready, for: 100 ms }",
+        "set: { firmware: reference }",
+        "expect: { serial: ready }",
+    ])
+    .exits(0);
+}
+
+#[test]
+fn a_capturer_can_land_beside_its_victim_so_that_the_square_never_reads_empty() {
+    steps(&[
+        "lift: e2",
+        "start: { never: { sensed: { e7: false }, for: 2 s } }",
+        "place: { at: e7, offset: [5 mm, 0 mm] }",
+        "remove: e7",
+    ])
+    .exits(0);
+}
+
+#[test]
 fn a_finding_fails_only_a_scenario_that_asks() {
     let steps = "steps: [wait: 20 ms, fault: { unplug: 0x21 }, wait: 50 ms]";
     run(steps).exits(0).says("nobody acknowledged I2C address 0x21");

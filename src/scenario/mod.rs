@@ -1,11 +1,13 @@
 //! Scenario files: a board, what hands do to it, and what should come of that.
 
+mod carrying;
 mod condition;
 mod diagram;
 mod expectation;
 mod faults;
 mod file;
-pub mod gestures;
+mod folders;
+mod gestures;
 pub mod hands;
 mod inbox;
 mod players;
@@ -17,7 +19,8 @@ mod step;
 mod template;
 
 pub use condition::move_words;
-pub use file::{Overrides, Scenario, find};
+pub use file::{Overrides, Scenario};
+pub use folders::find;
 pub use report::Failure;
 pub use runner::{Runner, Verdict};
 pub use session::Session;

@@ -3,7 +3,7 @@
 //! The players go by the pieces alone. What the engine believes is what a scenario checks.
 
 use super::{
-    gestures::bring,
+    carrying::bring,
     hands::{Context, Habit, Hands, Origin, Plan},
 };
 use crate::{

@@ -60,7 +60,11 @@ pub enum Step {
         each: Arc<[Node]>,
     },
     Start(Box<Step>),
-    Set(Box<Board>),
+    /// `flashes` says that the step names a firmware.
+    Set {
+        board: Box<Board>,
+        flashes: bool,
+    },
     Sensors(Vec<(Square, Option<bool>)>),
     Send(Vec<u8>),
     Press(usize, Time),
@@ -98,7 +102,15 @@ impl Step {
                 }
                 step => Self::Start(Box::new(step)),
             },
-            "set" => Self::Set(Box::new(read_set(value, board)?)),
+            "set" => Self::Set {
+                board: Box::new(read_set(value, board)?),
+                flashes: value
+                    .get("controller")
+                    .unwrap_or(value)
+                    .get("firmware")
+                    .or(value.get("firmware"))
+                    .is_some(),
+            },
             "sensors" => {
                 let state = |node: &Node| if node.is("auto") { Ok(None) } else { node.boolean().map(Some) };
                 let entries = value

@@ -235,7 +235,7 @@ impl Simulation {
             self.power =
                 power::Power::new(&board, self.now, |chain, place| self.lights[chain].colours()[place]);
             self.board = Arc::new(board);
-            if let Some(firmware) = firmware.filter(|firmware| Some(firmware) != self.firmware()) {
+            if let Some(firmware) = firmware {
                 self.flash(firmware);
             }
             self.advance_power();

@@ -4,9 +4,9 @@ mod steps;
 
 use super::{
     Failure, Scenario, Snapshot, Snapshots,
+    carrying::Hand,
     condition::Channel,
     expectation::{Expectation, Inboxes},
-    gestures::Hand,
     hands::{Hands, Style},
     inbox::Inbox,
     players::Players,

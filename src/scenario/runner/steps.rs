@@ -117,7 +117,7 @@ impl Runner {
                 self.series =
                     Some(Series::Game { game: Arc::new(self.read_moves(&list)?), each, ply: 0, turn: 0 })
             }
-            Step::Set(board) => self.rebuild(board)?,
+            Step::Set { board, flashes } => self.rebuild(board, flashes)?,
             Step::Sensors(states) => states
                 .into_iter()
                 .for_each(|(square, active)| self.simulation.apply(Action::ForceSensor(square, active))),
@@ -176,8 +176,11 @@ impl Runner {
         Ok(game)
     }
 
-    fn rebuild(&mut self, board: Box<Board>) -> Result<(), Error> {
-        let firmware = load_firmware(&board).map_err(|error| error.at(&self.place))?;
+    /// A change that leaves the power on leaves the image alone, even the reference firmware's table.
+    fn rebuild(&mut self, board: Box<Board>, flashes: bool) -> Result<(), Error> {
+        let needs_image = flashes || !board.is_wired_like(self.simulation.board());
+        let firmware =
+            if needs_image { load_firmware(&board).map_err(|error| error.at(&self.place))? } else { None };
         self.simulation.apply(Action::Rebuild(board, firmware));
         Ok(())
     }

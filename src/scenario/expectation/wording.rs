@@ -1,0 +1,132 @@
+//! A failed expectation in words.
+
+use super::{Expectation, Inboxes, asleep, colours, register, result, voltage};
+use crate::{
+    events::Colour,
+    scenario::{
+        condition::{Channel, Condition},
+        inbox::{Pattern, abridged, hex},
+    },
+    simulation::{Point, Simulation},
+    units::trimmed,
+};
+
+const SHOWN_BYTES: usize = 160;
+
+impl Expectation {
+    /// What was expected and what was seen, once it has failed.
+    pub fn explain(&self, simulation: &Simulation, inboxes: &Inboxes) -> String {
+        let at_fault = self
+            .conditions
+            .iter()
+            .filter(|condition| self.holds(condition, simulation, inboxes) != self.wanted);
+        let (expected, seen): (Vec<_>, Vec<_>) =
+            at_fault.map(|condition| self.describe(condition, simulation, inboxes)).unzip();
+        let (expected, seen) = (expected.join(" and "), seen.join(", "));
+        if self.wanted {
+            format!("expected {expected} within {}; {seen}", self.span)
+        } else {
+            format!("did not expect {expected} for {}; {seen}", self.span)
+        }
+    }
+
+    fn describe(
+        &self,
+        condition: &Condition,
+        simulation: &Simulation,
+        inboxes: &Inboxes,
+    ) -> (String, String) {
+        let board = simulation.board();
+        let game = simulation.engine().map(|engine| engine.game().clone()).unwrap_or_default();
+        let listed = |moves: String| if moves.is_empty() { "no moves".into() } else { moves };
+        match condition {
+            Condition::Says { channel, pattern, .. } => {
+                let (who, verb, did) = match channel {
+                    Channel::Serial => ("the firmware", "send", "sent"),
+                    Channel::Host => ("the host", "print", "printed"),
+                    Channel::Notices => ("the engine", "say", "said"),
+                };
+                let (tail, more) = inboxes[*channel as usize].tail(SHOWN_BYTES);
+                // What is left of the line that the last match was in.
+                let tail = if matches!(pattern, Pattern::Hex(_)) { tail } else { tail.trim_ascii_start() };
+                let dots = if more { "…" } else { "" };
+                let seen = match pattern {
+                    _ if tail.is_empty() => "nothing new".into(),
+                    Pattern::Hex(_) => format!("{dots}{}", hex(tail)),
+                    _ => format!("\"{dots}{}\"", abridged(tail)),
+                };
+                (format!("{who} to {verb} {pattern}"), format!("it {did} {seen}"))
+            }
+            Condition::Led { name, places, shows } => {
+                let colour = colours(places, simulation)
+                    .find(|&colour| shows.fits(colour) != self.wanted)
+                    .unwrap_or_default();
+                let seen = if colour == Colour::OFF {
+                    "off".into()
+                } else {
+                    format!("{} ({colour})", colour.name())
+                };
+                (format!("{name} to be {shows}"), format!("{name} is {seen}"))
+            }
+            Condition::Sensed(square, active) => {
+                let word = |active: bool| if active { "occupied" } else { "empty" };
+                let field = simulation.field(Point::centre(*square, board.stack.pitch));
+                let (operate, release) = simulation.thresholds(*square).unwrap_or_default();
+                let seen = word(simulation.sensed(*square) == Some(true));
+                (
+                    format!("{square} to be sensed {}", word(*active)),
+                    format!(
+                        "{square} reads {seen} at {field:.2} (operate {operate:.2}, release {release:.2})"
+                    ),
+                )
+            }
+            Condition::Register { module, name, value, .. } => (
+                format!(
+                    "{name} of {} to be {value:#04x}",
+                    board.modules.get(*module).map(|module| module.label()).unwrap_or_default()
+                ),
+                format!("{name} is {:#04x}", register(*module, name, simulation)),
+            ),
+            Condition::Rail(rail, bounds) => {
+                let name = match rail.map(|rail| board.modules.get(rail)) {
+                    Some(Some(module)) => format!("the rail of {}", module.label()),
+                    Some(None) => "the controller's rail".into(),
+                    None => "the lowest rail".into(),
+                };
+                (format!("{name} to be {bounds}"), format!("it is at {}", voltage(*rail, simulation)))
+            }
+            Condition::Current(bounds) => (
+                format!("the supply's current to be {bounds}"),
+                format!("it is {}", simulation.rails().supply_current(simulation.now())),
+            ),
+            Condition::Moves(words) => (
+                format!("the game to be {}", listed(words.join(" "))),
+                format!("the engine has {}", listed(game.uci())),
+            ),
+            Condition::Fen(fields) => (
+                format!("the position {}", fields.join(" ")),
+                format!("the engine has {}", game.position().fen()),
+            ),
+            Condition::Result(expected) => {
+                (format!("the result {expected}"), format!("the engine has {}", result(&game)))
+            }
+            Condition::Variable(name, bounds) => {
+                let (value, name) = (self.value(name, simulation), name.text().unwrap_or_default());
+                (format!("{name} to be {bounds}"), format!("{name} is {value}"))
+            }
+            Condition::Asleep(share) => (
+                format!("the CPU to have slept {} % of the time", trimmed(share * 100.0, 1)),
+                format!("it has slept {} %", trimmed(asleep(simulation) * 100.0, 1)),
+            ),
+            Condition::Finding(kinds) => {
+                let found = simulation.findings().iter().find(|finding| kinds.contains(&finding.kind));
+                let name = if let [kind] = kinds[..] {
+                    format!("a {} finding", kind.name())
+                } else {
+                    "a finding".into()
+                };
+                (name, found.map_or("there is none".into(), ToString::to_string))
+            }
+        }
+    }
+}
