@@ -15,8 +15,8 @@ impl Avr {
     #[inline]
     pub(super) fn read(&mut self, address: u16, examined: impl FnOnce(&Bus) -> Option<u8>) -> u8 {
         let bus = &mut self.bus;
-        let (value, repeatable) = match self.map.owner(address) {
-            _ if self.map.is_passive(address) => (bus[address], true),
+        let (value, repeatable) = match self.map.live_owner(address) {
+            Owner::Storage => (bus[address], true),
             Owner::Timer(number) => (self.timers[usize::from(number)].read(bus, address), false),
             Owner::Pin(port) => bus.read_pins(port.into(), examined),
             Owner::Usart(number) => (self.usarts[usize::from(number)].read_data(bus), false),
@@ -42,9 +42,8 @@ impl Avr {
     /// A byte of the data space, without a read's side effects.
     pub fn peek(&self, address: u16) -> Option<u8> {
         let bus = &self.bus;
-        Some(match (self.map.owner(address), address) {
+        Some(match (self.map.live_owner(address), address) {
             _ if address > bus.layout.ram_end => return None,
-            _ if self.map.is_passive(address) => bus[address],
             (Owner::Cpu, SREG) => bus.cpu.sreg(),
             (Owner::Cpu, SPL | SPH) => bus.cpu.sp.to_le_bytes()[usize::from(address - SPL)],
             (Owner::Cpu, _) => bus.cpu.register(address as u8),

@@ -79,6 +79,12 @@ impl Map {
         self.passive.get(usize::from(address)) == Some(&true)
     }
 
+    /// Who has to answer a read of the address.
+    #[inline]
+    pub fn live_owner(&self, address: u16) -> Owner {
+        if self.is_passive(address) { Owner::Storage } else { self.owner(address) }
+    }
+
     fn new(layout: &Layout) -> Self {
         let mut map = Self {
             owners: [Owner::Nobody; _],

@@ -3,6 +3,7 @@
 use super::{
     Avr, State, Stop,
     cpu::Exit,
+    map::Owner,
     peripherals::{
         power::{self, SleepMode},
         watchdog,
@@ -51,8 +52,18 @@ impl Avr {
         if cpu.cycle >= self.waiting.next_look {
             return self.look_for_a_wait(limit);
         }
-        let exit = cpu.run(&self.program, limit.min(self.waiting.next_look));
-        self.finish(exit, limit);
+        let pause = limit.min(self.waiting.next_look);
+        loop {
+            let exit = self.bus.cpu.run(&self.program, pause);
+            // Reading a count changes nothing that is checked above, and `delay` does little else.
+            let (Exit::Load { address, register }, true) = (exit, self.bus.cpu.cycle < pause) else {
+                return self.finish(exit, limit);
+            };
+            let Owner::Timer(number) = self.map.live_owner(address) else { return self.finish(exit, limit) };
+            self.bus.cycle = self.bus.cpu.cycle - 1;
+            let count = self.timers[usize::from(number)].read(&mut self.bus, address);
+            self.bus.cpu.set_register(register, count);
+        }
     }
 
     /// Does the part of an instruction that needs more than the processor.

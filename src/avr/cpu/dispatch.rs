@@ -92,6 +92,18 @@ dispatch! {
         or2: or or;
         com2: com com;
         andi2: andi andi;
+        adc3: adc adc adc;
+        add_adc_adiw: add adc adiw;
+        eor3: eor eor eor;
+        subi_sbc: subi sbc;
+        mov_add_sbc: mov add sbc;
+        ldi_eor: ldi eor;
+        mov_eor: mov eor;
+        mov_andi: mov andi;
+        mov_add: mov add;
+        lsr2: lsr lsr;
+        add2: add add;
+        swap_andi: swap andi;
         // Comparisons and their branches.
         cp_cpc: cp cpc;
         cpi_cpc: cpi cpc;
@@ -131,6 +143,23 @@ dispatch! {
         cpse_rjmp: cpse rjmp;
         breq_rjmp: breq rjmp;
         brne_rjmp: brne rjmp;
+        adiw_cpi_cpc_brne: adiw cpi cpc brne;
+        ldi_cpc: ldi cpc;
+        ldi_cpc_brne: ldi cpc brne;
+        and_brmi: and brmi;
+        sub_sbc_breq: sub sbc breq;
+        subi_breq: subi breq;
+        andi_breq: andi breq;
+        andi_brne: andi brne;
+        lds_andi: lds andi;
+        ldd_and: ldd and;
+        cpi_cpc_breq: cpi cpc breq;
+        cpi_cpc_brcc: cpi cpc brcc;
+        cpi_cpc_brlt: cpi cpc brlt;
+        cpi_cpc_brge: cpi cpc brge;
+        sbiw_cpc2: sbiw cpc cpc;
+        ldi_rjmp: ldi rjmp;
+        add_adc_rjmp: add adc rjmp;
         // Counted loops.
         dec_brne: dec brne;
         subi_brne: subi brne;
@@ -159,11 +188,28 @@ dispatch! {
         ld_inc_ldd: ld_inc ldd;
         movw_subi_sbci: movw subi sbci;
         movw_add_adc: movw add adc;
-        mul_add_adc: mul add adc;
-        mul_movw: mul movw;
-        mul_add: mul add;
         lds_and_breq: lds and breq;
         lds_cpi_brne: lds cpi brne;
+        mov_ldi: mov ldi;
+        mov_movw: mov movw;
+        movw_ldi: movw ldi;
+        movw_eor: movw eor;
+        movw_adiw: movw adiw;
+        movw_sbiw: movw sbiw;
+        movw_ld_inc: movw ld_inc;
+        movw_ldd: movw ldd;
+        movw_ldd2: movw ldd ldd;
+        movw_sub_sbc: movw sub sbc;
+        movw2_sub_sbc3: movw movw sub sbc sbc sbc;
+        subi_sbci_ldd: subi sbci ldd;
+        subi_sbci_lpm: subi sbci lpm;
+        ld_inc_adiw: ld_inc adiw;
+        ld_inc_adiw_ldd: ld_inc adiw ldd;
+        st_inc_cpi_cpc_brne: st_inc cpi cpc brne;
+        ldi_sts: ldi sts;
+        ldi_sts_io: ldi sts_io;
+        ldi_std: ldi std;
+        nop2: nop nop;
         // Calls and critical sections.
         push2: push push;
         push4: push push push push;
@@ -175,6 +221,33 @@ dispatch! {
         ldi2_call: ldi ldi call;
         movw_call: movw call;
         in_sreg_cli: in_sreg cli;
+        push6: push push push push push push;
+        push2_call: push push call;
+        push2_in_sreg_push_eor: push push in_sreg push eor;
+        pop_out_sreg_pop2_reti: pop out_sreg pop pop reti;
+        mov_call: mov call;
+        movw2_call: movw movw call;
+        ldi3_call: ldi ldi ldi call;
+        eor_ret: eor ret;
+        lds_ret: lds ret;
+        // The compiler's multiplication and division.
+        mul_movw: mul movw;
+        mul_add: mul add;
+        mul_eor: mul eor;
+        mul_add_adc: mul add adc;
+        mul_movw_mul_movw: mul movw mul movw;
+        mul_add_mul_add: mul add mul add;
+        mul_add_mul_add_eor: mul add mul add eor;
+        mul_add_adc_eor_adc: mul add adc eor adc;
+        adc2_cp_cpc_brcs: adc adc cp cpc brcs;
+        adc2_dec_brne: adc adc dec brne;
+        adc4_dec_brne: adc adc adc adc dec brne;
+        sub_sbc_adc2_dec_brne: sub sbc adc adc dec brne;
+        adc4_cp_cpc3_brcs: adc adc adc adc cp cpc cpc cpc brcs;
+        // Reading a clock that an interrupt keeps.
+        in_sreg_cli_lds4: in_sreg cli lds lds lds lds;
+        in_sreg_cli_lds4_in_io: in_sreg cli lds lds lds lds in_io;
+        out_sreg_mov3_eor: out_sreg mov mov mov eor;
     }
 }
 
@@ -221,8 +294,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_fused_run_outgrows_its_window() {
+    fn no_fused_run_outgrows_its_words_or_its_cycles() {
+        use Kind::*;
+        let cycles = |kind: &Kind| match kind {
+            lpm | lpm_inc | elpm => 3,
+            lds | sts | ldd | std | ld_inc | ld_dec | st_inc | st_dec | push | pop => 2,
+            adiw | sbiw | mul | muls | mulsu | fmul | fmuls | fmulsu => 2,
+            _ => 1,
+        };
         for (kind, parts) in FUSIONS {
+            assert!(parts.iter().rev().skip(1).map(cycles).sum::<u64>() <= FUSED_CYCLES, "{kind:?}");
             assert!(parts.iter().map(|part| part.words()).sum::<usize>() <= WINDOW, "{kind:?}");
         }
     }

@@ -76,7 +76,10 @@ pub enum Exit {
     Erased,
 }
 
+/// The order of the fields is fixed so that the working registers are at the shortest offsets, and so that the
+/// compiler does not pack `pc` and `cycle` into a vector after every instruction.
 #[derive(Clone)]
+#[repr(C)]
 pub struct Cpu {
     /// Any byte can index it, and the one after, without a check. The first 32 are real.
     registers: [Register; 257],

@@ -45,10 +45,14 @@ fn run(firmware: &Firmware, seed: u64, single_steps: bool, mut slices: Option<Ra
     Outcome { outputs, place: (avr.cycles(), avr.pc(), avr.stop().cloned()), memory }
 }
 
-fn check(seeds: u64, program: impl Fn(Chip, &mut Random) -> Vec<u16>) {
+fn chip_for(seed: u64) -> Chip {
+    Chip::ALL[seed as usize % 2]
+}
+
+fn check(seeds: u64, program: impl Fn(u64, &mut Random) -> Vec<u16>) {
     for seed in 0..seeds {
-        let chip = Chip::ALL[seed as usize % 2];
-        let words = program(chip, &mut stream(seed, "program"));
+        let chip = chip_for(seed);
+        let words = program(seed, &mut stream(seed, "program"));
         let firmware =
             Firmware::from_flash(words.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), chip);
         let plain = run(&firmware, seed, true, None);
@@ -67,8 +71,8 @@ fn random_bytes_run_as_firmware() {
 
 #[test]
 fn random_use_of_every_register_runs_the_same_every_way() {
-    check(300, |chip, random| {
-        let map = Map::of(chip);
+    check(300, |seed, random| {
+        let map = Map::of(chip_for(seed));
         let is_peripheral =
             |&address: &u16| !matches!(map.owner(address), map::Owner::Nobody | map::Owner::Cpu);
         let addresses: Vec<u16> = (0..0x200).filter(is_peripheral).collect();
@@ -132,13 +136,17 @@ fn every_fused_run_equals_its_instructions() {
             encodings[op.kind as usize].push(word);
         }
     }
-    check(2 * FUSIONS.len() as u64, |_, random| {
+    // Those were all decoded with an address in RAM.
+    encodings[Kind::sts_io as usize] = encodings[Kind::sts as usize].clone();
+    check(2 * FUSIONS.len() as u64, |seed, random| {
         let mut body: Vec<u16> = (16..26).flat_map(|register| ldi(register, random.random())).collect();
         body.extend([&ldi(29, 7)[..], &ldi(31, 7), &ldi(16, 6), &out(0x5e, 16), &out(0x5d, 16)].concat());
-        for _ in 0..6 {
-            for &kind in FUSIONS[random.random_range(0..FUSIONS.len())].1 {
+        for turn in 0..6 {
+            let index = if turn % 2 == 0 { seed as usize / 2 } else { random.random_range(0..FUSIONS.len()) };
+            for &kind in FUSIONS[index].1 {
                 let choices = &encodings[kind as usize];
-                body.extend(&[choices[random.random_range(0..choices.len())], 0x240][..kind.words()]);
+                let address = if kind == Kind::sts_io { 0x25 } else { 0x240 };
+                body.extend(&[choices[random.random_range(0..choices.len())], address][..kind.words()]);
             }
             body.push(NOP[0]);
         }

@@ -69,3 +69,41 @@ fn a_damaged_file_is_refused_with_the_cause() {
     assert!(refusal(b"\x7fELF\x01\x01", UNO).contains("truncated"));
     assert!(refusal([&b"\x7fELF"[..], &[0; 14], &[40, 0]].concat(), UNO).contains("RP2040"));
 }
+
+const REFERENCE: &[u8] = include_bytes!("../../../firmware/prebuilt/reference-atmega328p.elf");
+
+#[test]
+fn a_rust_image_names_its_functions_and_lines() {
+    let mut avr =
+        Avr::new(Firmware::parse(REFERENCE, "x.elf", UNO).unwrap(), Frequency::hertz(16e6), stream(1, ""));
+    while avr.now() < Time::ms(20) {
+        avr.run(Time::ms(20));
+    }
+    let calls = avr.backtrace();
+    assert!(calls.iter().all(|call| call.contains(".rs:") && !call.contains("closure_env")), "{calls:?}");
+    assert!(calls.last().unwrap().contains("main"), "{calls:?}");
+}
+
+#[test]
+fn a_damaged_elf_file_never_panics() {
+    use rand::RngExt;
+    let mut random = stream(1, "damage");
+    for turn in 0..150 {
+        let mut bytes = REFERENCE.to_vec();
+        // The headers are at the two ends, and the debugging information between them.
+        let (start, end) = [(4, 200), (bytes.len() - 900, bytes.len()), (200, bytes.len())][turn % 3];
+        for _ in 0..1 + (end - start) / 300 {
+            bytes[random.random_range(start..end)] = random.random();
+        }
+        match Firmware::parse(&bytes, "x.elf", UNO) {
+            Ok(firmware) => {
+                assert!(!firmware.frames(random.random_range(0..0x1000)).is_empty());
+                for variable in &firmware.symbols().variables {
+                    let found = firmware.variable(&variable.name);
+                    assert!(found.ok().is_none_or(|found| found.size > 0));
+                }
+            }
+            Err(error) => assert!(error.message().starts_with("x.elf: ")),
+        }
+    }
+}

@@ -51,6 +51,16 @@ fn two_bytes_go_out_back_to_back_and_then_txc_is_set() {
 }
 
 #[test]
+fn the_halves_of_ubrr_may_be_written_in_either_order() {
+    for writes in [[(0xc5, 1), (UBRR0L, 9)], [(UBRR0L, 9), (0xc5, 1)]] {
+        let mut rig = Rig::bare(UNO);
+        let drives =
+            rig.watch("D1").set(&writes).set(&[(UCSR0B, 0x08), (UDR0, 0xff)]).pass(10_000).drives("D1");
+        assert_eq!(drives[2].0 - drives[1].0, 16 * (0x109 + 1));
+    }
+}
+
+#[test]
 fn parity_and_stop_bits_follow_ucsrc() {
     let mut rig = Rig::bare(UNO);
     // Seven data bits, odd parity and two stop bits.

@@ -20,19 +20,25 @@ pub struct Symbols {
     pub variables: Vec<Symbol>,
 }
 
-/// Demangles, and drops parameter lists and the suffixes of compilers' copies.
+/// Demangles, and drops parameters, generic arguments and the suffixes of compilers' copies.
 pub fn source_name(linkage: &str) -> String {
     let is_mangled = linkage.starts_with("_Z") || linkage.starts_with("_R");
     // Rust's mangling has dots of its own.
     let is_rust = linkage.starts_with("_R") || linkage.contains('$');
     let stem = if is_rust { linkage } else { linkage.split('.').next().unwrap_or_default() };
     let demangled = if is_mangled { addr2line::demangle_auto(stem.into(), None) } else { stem.into() };
-    let mut depth = 0;
-    let outside_brackets = |&c: &char| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        depth == 0 && c != ')'
-    };
-    demangled.trim_end_matches(" const").chars().filter(outside_brackets).collect()
+    let (mut name, mut depth) = (String::new(), 0_u32);
+    for c in demangled.trim_end_matches(" const").chars() {
+        match c {
+            // Rust's `<Type as Trait>::method` keeps what is in its first brackets.
+            '<' if name.is_empty() || name.ends_with("operator") => name.push(c),
+            '(' | '<' => depth += 1,
+            ')' | '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => name.push(c),
+            _ => {}
+        }
+    }
+    name.trim_end_matches("::").to_owned()
 }
 
 impl Symbols {
@@ -76,6 +82,7 @@ mod tests {
         assert_eq!(source_name("_ZN7TwoWire5writeEh.part.1"), "TwoWire::write");
         assert_eq!(source_name("_ZZ4loopE5local"), "loop::local");
         assert_eq!(source_name("_ZL5count.lto_priv.7"), "count");
+        assert_eq!(source_name("sleep_unless<twi::step::{closure_env#0}>"), "sleep_unless");
         assert_eq!(source_name("n.1614"), "n");
         assert_eq!(source_name("_ZN5board4scan17h0123456789abcdefE"), "board::scan");
     }

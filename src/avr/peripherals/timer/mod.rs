@@ -164,9 +164,7 @@ impl Timer {
             Register::ControlC => self.force(value),
             Register::High => self.temp = value,
             Register::Count => (self.counter.count, self.counter.blocked) = (word, true),
-            Register::Capture if self.counter.top == Top::Capture => self.counter.capture = word,
-            // ICRn can only be written in a mode that takes it as TOP.
-            Register::Capture => {}
+            Register::Capture => self.counter.capture = word,
             Register::Compare(channel) => {
                 self.counter.channels[channel].buffer = word;
                 if self.counter.waveform == Waveform::Normal {
@@ -278,7 +276,7 @@ impl Timer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn sync(&mut self, bus: &mut Bus) {
         let now = bus.now(self.unit());
         let ticks = self.ticks_since_sync(now);
@@ -287,9 +285,14 @@ impl Timer {
             self.counter.coast(ticks as u16);
             self.quiet -= ticks as u16;
         } else {
-            bus[self.layout.tifr] |= self.counter.advance(ticks);
-            self.quiet = self.counter.quiet_ticks();
+            self.advance(bus, ticks);
         }
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, bus: &mut Bus, ticks: u64) {
+        bus[self.layout.tifr] |= self.counter.advance(ticks);
+        self.quiet = self.counter.quiet_ticks();
     }
 
     /// Brings the pins, the interrupt lines and the schedule into line with the counter.

@@ -45,7 +45,7 @@ pub struct Usart {
 struct Line {
     number: u8,
     layout: &'static chip::Usart,
-    /// UBRR + 1, as of the last write to UBRRnL, which also restarts the baud rate generator.
+    /// UBRR + 1. Writing UBRR restarts the baud rate generator.
     sample_cycles: u64,
     restarted_at: u64,
 }
@@ -105,11 +105,11 @@ impl Usart {
                 }
                 self.transmitter.resume(line, bus);
             }
-            UBRRH => bus[address] = value & 0x0f,
-            UBRRL => {
-                bus[address] = value;
-                line.sample_cycles = u64::from(u16::from_le_bytes([value, bus[line.at(UBRRH)]])) + 1;
-                line.restarted_at = bus.now(Transmitter::unit(line));
+            offset @ (UBRRL | UBRRH) => {
+                bus[address] = if offset == UBRRH { value & 0x0f } else { value };
+                let ubrr = u16::from_le_bytes([bus[line.at(UBRRL)], bus[line.at(UBRRH)]]);
+                (line.sample_cycles, line.restarted_at) =
+                    (u64::from(ubrr) + 1, bus.now(Transmitter::unit(line)));
             }
             UDR => self.transmitter.load(line, bus, value),
             _ => bus[address] = value,
