@@ -40,7 +40,6 @@ pub enum TwiReply {
     Ack(bool),
     Byte(u8),
     ArbitrationLost,
-    BusError,
 }
 
 /// Each is its bit in MCUSR.

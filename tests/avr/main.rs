@@ -27,12 +27,12 @@ fn run(folder: &Folder, chip: &str, controller: &str, steps: &[&str]) -> Ran {
 #[test]
 #[ignore = "needs avr-gcc and simavr"]
 fn every_arithmetic_instruction_gives_what_simavr_gives() {
+    // simavr colours each line, and shows control characters as dots.
+    let line = regex::Regex::new(r"\x1b\[32m(.*=[0-9a-f]{8})").unwrap();
     for chip in CHIPS {
         let folder = compiled("sweep", chip, &[]);
         run(&folder, chip, "", &["expect: { serial: done, within: 2 min }"]).exits(0);
         let peer = Ran::of(&mut toolchain::simavr(chip, &folder.path(""))).exits(0);
-        // simavr colours each line, and shows control characters as dots.
-        let line = regex::Regex::new(r"\x1b\[32m(.*=[0-9a-f]{8})").unwrap();
         let text = peer.stdout + &peer.stderr;
         let theirs: Vec<_> = line.captures_iter(&text).map(|found| found[1].to_owned()).collect();
         let ours = folder.read("serial.txt");

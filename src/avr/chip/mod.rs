@@ -164,12 +164,6 @@ impl Chip {
     pub(crate) fn usart_pins(self, usart: usize) -> Option<(Pin, Pin)> {
         self.layout().usarts.get(usart).map(|usart| (usart.tx, usart.rx))
     }
-
-    /// MOSI and SCK.
-    pub(crate) fn spi_pins(self) -> (Pin, Pin) {
-        let spi = &self.layout().spi;
-        (spi.mosi, spi.sck)
-    }
 }
 
 impl FromStr for Chip {

@@ -55,6 +55,7 @@ impl Firmware {
     }
 
     /// Takes the bytes of flash as they are, as many as fit.
+    #[cfg(test)]
     pub fn from_flash(bytes: impl Into<Vec<u8>>, chip: Chip) -> Self {
         let mut flash = bytes.into();
         flash.truncate(chip.layout().flash_bytes);
@@ -84,11 +85,6 @@ impl Firmware {
         let layout = self.chip().layout();
         let end = self.0.static_end.or_else(|| startup::static_end(self.flash()));
         end.filter(|end| (layout.ram_start..=layout.ram_end).contains(end)).unwrap_or(layout.ram_start)
-    }
-
-    /// Names the code at a byte address in flash: `loop at sketch.ino:41`.
-    pub(crate) fn describe(&self, pc: u32) -> String {
-        self.frames(pc)[0].to_string()
     }
 
     /// The function at a byte address in flash, and those that it was inlined into.

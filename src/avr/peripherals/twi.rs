@@ -18,7 +18,6 @@ const TWEN: u8 = 0x04;
 const TWIE: u8 = 0x01;
 pub const TWAMR: u16 = 0xbd;
 
-const BUS_ERROR: u8 = 0x00;
 const START: u8 = 0x08;
 const REPEATED_START: u8 = 0x10;
 const ADDRESS_WRITE_ACK: u8 = 0x18;
@@ -120,7 +119,6 @@ impl Twi {
         let (phase, status) = match (step, reply, self.phase) {
             (TwiStep::Stop | TwiStep::Release, ..) => (Phase::Idle, NO_STATE),
             (_, TwiReply::ArbitrationLost, _) => (Phase::Idle, ARBITRATION_LOST),
-            (_, TwiReply::BusError, _) => (Phase::Idle, BUS_ERROR),
             (TwiStep::Start, _, Phase::Idle) => (Phase::Address, START),
             (TwiStep::Start, ..) => (Phase::Address, REPEATED_START),
             (TwiStep::Write(byte), _, Phase::Address) if byte & 1 != 0 => {
@@ -141,6 +139,6 @@ impl Twi {
 }
 
 fn announce(bus: &mut Bus, step: TwiStep) {
-    let cycles = 16 + (2 * u64::from(bus[TWBR]) << 2 * (bus[TWSR] & TWPS));
+    let cycles = 16 + 2 * u64::from(bus[TWBR]) * 4_u64.pow((bus[TWSR] & TWPS).into());
     bus.emit(Output::Twi { step, bit: bus.clock.duration(cycles) });
 }

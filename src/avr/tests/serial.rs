@@ -160,7 +160,6 @@ fn a_twi_master_gives_the_datasheets_status_codes() {
         (0x94, Stop, Done, 0xf8),
         (0xa4, Start, Done, 0x08),
         (0x84, Write(0x40), ArbitrationLost, 0x38),
-        (0xa4, Start, BusError, 0x00),
     ] {
         if let Write(byte) = step {
             rig.set(&[(TWDR, byte)]);

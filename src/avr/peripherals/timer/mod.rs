@@ -268,10 +268,16 @@ impl Timer {
         self.vectors().fold(0, |flags, (flag, _)| flags | flag)
     }
 
+    /// How often the prescaler has ticked since its reset.
+    #[inline]
+    fn ticks_at(&self, cycle: u64, power: u8) -> u64 {
+        (cycle - self.origin) >> power
+    }
+
     #[inline]
     fn ticks_since_sync(&self, now: u64) -> u64 {
         match self.source {
-            Source::Divided(power) => (now - self.origin >> power) - (self.synced - self.origin >> power),
+            Source::Divided(power) => self.ticks_at(now, power) - self.ticks_at(self.synced, power),
             _ => 0,
         }
     }
@@ -316,7 +322,7 @@ impl Timer {
             Source::Divided(power) => self
                 .counter
                 .ticks_to_change(!flags)
-                .map(|ticks| self.origin + ((self.synced - self.origin >> power) + ticks << power)),
+                .map(|ticks| self.origin + ((self.ticks_at(self.synced, power) + ticks) << power)),
             _ => None,
         };
         bus.schedule.set(self.unit(), due);
