@@ -11,7 +11,7 @@ mod sensing;
 mod wires;
 
 pub use buttons::{Button, Contact};
-pub use chains::{Chain, Feed, Lamp, Led};
+pub use chains::{Chain, Feed, Lamp};
 pub use controller::{AvrSetup, Controller, FirmwareSource, Program};
 pub use electrics::Bus;
 pub use modules::{Module, Mux, Seat};

@@ -22,8 +22,6 @@ pub struct Module {
     pub address: u8,
     pub mux: Option<Mux>,
     pub expander: &'static ExpanderPart,
-    /// Absent for a module whose squares are written as the board's own.
-    pub seat: Option<Seat>,
     /// One entry for each of the expander's pins.
     pub sensors: Vec<Option<Square>>,
     /// In chain order.
@@ -153,7 +151,6 @@ impl Reader<'_> {
             address,
             mux: entry.optional("mux", read_mux)?,
             expander,
-            seat,
             sensors,
             leds: squares(entry, leds.unwrap_or_default(), seat, &mut self.leds, led)?,
             interrupts: self.interrupts(entry.get("interrupt"), expander)?,

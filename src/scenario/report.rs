@@ -25,7 +25,6 @@ pub struct Failure {
     /// The failing step's index among the file's `steps`.
     pub(crate) step: usize,
     pub(crate) message: String,
-    pub(crate) at: Time,
     /// Lines of the report, each with a label for its margin or none.
     details: Vec<(String, String)>,
 }
@@ -39,7 +38,7 @@ impl Failure {
         recent: &Recent,
     ) -> Self {
         let at = simulation.now();
-        let mut failure = Self { place, step, message, at, details: Vec::new() };
+        let mut failure = Self { place, step, message, details: Vec::new() };
         failure.add(&format!("at {}", at.stamp()), diagram::lines(simulation));
         failure.add("lit", diagram::lit(simulation));
         failure.add("faults", simulation.faults().iter().map(|fault| fault.spelling(simulation.board())));

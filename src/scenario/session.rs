@@ -48,6 +48,7 @@ impl Session {
     }
 
     /// The first thing that went wrong with a companion, and their last output, even after a verdict.
+    #[cfg(feature = "gui")]
     pub fn trouble(&self) -> Option<&str> {
         self.trouble.as_deref()
     }
@@ -62,6 +63,7 @@ impl Session {
     }
 
     /// After a pause, carries on from here instead of catching up with the wall clock.
+    #[cfg(feature = "gui")]
     pub fn resume(&mut self) {
         self.origin = None;
     }

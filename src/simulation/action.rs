@@ -32,6 +32,7 @@ pub enum Action {
     /// Without an image, the controller keeps the one that it has.
     Rebuild(Box<Board>, Option<Firmware>),
     /// The controller restarts with other firmware.
+    #[cfg(feature = "gui")]
     Flash(Firmware),
     /// The engine plays this side from now on, or neither.
     Computer(Option<Side>),

@@ -207,6 +207,7 @@ impl Simulation {
             Action::Break(fault) => return self.set_fault(fault, true),
             Action::Repair(fault) => return self.set_fault(fault, false),
             Action::Rebuild(board, firmware) => return self.rebuild(*board, firmware),
+            #[cfg(feature = "gui")]
             Action::Flash(firmware) => return self.flash(firmware),
             Action::Computer(side) => return self.with_engine(|engine, _| engine.set_computer(side)),
             Action::ComputerMove(mv) => return self.with_engine(|engine, now| engine.computer_move(now, mv)),

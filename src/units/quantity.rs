@@ -11,6 +11,7 @@ macro_rules! quantity {
 
         impl $name {
             /// None of it.
+            #[allow(dead_code, reason = "not every quantity has a use for it")]
             pub const ZERO: Self = Self(0.0);
 
             /// The quantity, from a number in the unit named.

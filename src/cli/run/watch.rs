@@ -5,7 +5,7 @@ use crate::scenario;
 use anstream::println;
 use std::{
     collections::BTreeSet,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
@@ -38,8 +38,9 @@ pub fn forever(run: &Run) -> Outcome {
 
 type Stamp = (PathBuf, Option<(SystemTime, u64)>);
 
-fn stamp(path: &PathBuf) -> Stamp {
-    (path.clone(), path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len()))))
+fn stamp(path: impl AsRef<Path>) -> Stamp {
+    let path = path.as_ref();
+    (path.into(), path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len()))))
 }
 
 fn stamps(run: &Run, inputs: &BTreeSet<PathBuf>) -> BTreeSet<Stamp> {
