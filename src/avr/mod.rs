@@ -172,7 +172,7 @@ impl Avr {
         let was_floating = self.bus.is_floating(pin);
         self.bus.set_outside(pin, drive);
         let listeners = &self.map.listeners[pin.index()];
-        if !was_floating && self.bus.is_floating(pin) && external::is_armed(&self.bus, listeners) {
+        if was_floating != self.bus.is_floating(pin) && external::is_armed(&self.bus, listeners) {
             self.bus.find_floating(pin, "was an interrupt source");
         }
         self.settle();

@@ -75,8 +75,12 @@ fn a_floating_pin_reads_as_noise_and_every_read_is_counted() {
 #[test]
 fn an_open_drain_interrupt_line_with_no_pull_up_is_a_finding() {
     let mut rig = Rig::bare(UNO);
-    rig.set(&[(0x3d, 1)]).input("D2", Drive::Low).input("D2", Drive::Floating);
+    rig.set(&[(0x3d, 1)]).input("D2", Drive::Low);
     assert_eq!(rig.finding_kinds(), [FindingKind::FloatingInput]);
+
+    let mut rig = Rig::bare(UNO);
+    rig.set(&[(0x3d, 1), (0x2b, 4)]).input("D2", Drive::Low).input("D2", Drive::Floating);
+    assert_eq!(rig.finding_kinds(), []);
 }
 
 #[test]

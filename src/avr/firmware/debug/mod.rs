@@ -73,7 +73,7 @@ impl Debugging {
                 frame.function = match (symbol, &frame.line) {
                     (Some(symbol), Some(_)) => symbol.name.clone(),
                     (Some(symbol), None) => format!("{} (address {pc:#06x})", symbol.name),
-                    (None, _) => format!("address {pc:#06x}"),
+                    (None, _) => format!("the code at address {pc:#06x}"),
                 };
             }
             frame.function = name_vector(&frame.function, chip).unwrap_or(frame.function.clone());
