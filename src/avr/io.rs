@@ -30,7 +30,7 @@ impl Avr {
             _ => {
                 let value = self.peek(address);
                 if value.is_none() {
-                    self.bus.crash(format!("it read address {address:#06x}, which is past the end of RAM"));
+                    find_stray_access(&mut self.bus, "read", address);
                 }
                 (value.unwrap_or(0), value.is_some())
             }
@@ -95,9 +95,7 @@ impl Avr {
                 _ => bus.cpu.set_register(address as u8, value),
             },
             Owner::Nobody if bus.cpu.is_ram(address) => bus[address] = value,
-            Owner::Nobody if address > bus.layout.ram_end => {
-                bus.crash(format!("it wrote to address {address:#06x}, which is past the end of RAM"));
-            }
+            Owner::Nobody if address > bus.layout.ram_end => find_stray_access(bus, "written", address),
             Owner::Nobody => bus.find(FindingKind::RegisterMisuse, address, |bus| {
                 (
                     format!(
@@ -210,6 +208,16 @@ impl Avr {
         }
         self.settle();
     }
+}
+
+/// The chip does not trap these, and sketches that work make them, as with a pin number of 255.
+fn find_stray_access(bus: &mut Bus, how: &str, address: u16) {
+    bus.find(FindingKind::RegisterMisuse, u16::MAX, |_| {
+        (
+            format!("address {address:#06x} was {how}, which is past the end of RAM"),
+            "look for a stray pointer, an index out of bounds, or a pin number that the chip does not have",
+        )
+    });
 }
 
 fn find_write_while_off(bus: &mut Bus, owner: Owner, address: u16, value: u8) {

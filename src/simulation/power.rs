@@ -5,12 +5,10 @@ use crate::{
     board::Board,
     chess::Square,
     events::{Colour, FindingKind},
-    physics::{Crossing, Rails, Watch},
+    physics::{Crossing, Rail, Rails, Watch},
     units::{Current, Time, Voltage},
 };
 
-/// The brown-out level that an Uno's and a Mega's fuses choose.
-const CONTROLLER_MINIMUM: Voltage = Voltage::volts(2.7);
 const HYSTERESIS: Voltage = Voltage::volts(0.05);
 
 /// Something that needs a least voltage on a rail.
@@ -40,7 +38,7 @@ struct Watched {
 impl Power {
     pub fn new(board: &Board, now: Time, shows: impl Fn(usize, usize) -> Colour) -> Self {
         let controller = board.modules.len();
-        let mut needs = vec![(Load::Controller, controller, CONTROLLER_MINIMUM)];
+        let mut needs = vec![(Load::Controller, controller, Rail::AVR_BROWN_OUT)];
         for (rail, module) in board.modules.iter().enumerate() {
             needs.push((Load::Expander, rail, module.expander.min_supply));
             if module.sensors.iter().any(Option::is_some) {

@@ -51,8 +51,6 @@ fn a_crash_names_its_cause_and_stays_at_the_instruction() {
         (&[0x0001], "0x0001 is not an instruction of the atmega328p"),
         (&[0x95d8], "0x95d8 is not an instruction of the atmega328p"),
         (&[], "flash that the image leaves empty"),
-        (&sts(0x900, 0), "wrote to address 0x0900"),
-        (&lds(0, 0xffff), "read address 0xffff"),
         (RET, "popped more"),
         (&[0x95e8], "self-programming (SPM), which is not modelled"),
         (SPIN, "halted with interrupts off"),
@@ -61,6 +59,15 @@ fn a_crash_names_its_cause_and_stays_at_the_instruction() {
         let mut rig = Rig::running(UNO, &[NOP, words]);
         assert!(rig.pass(100).stop().contains(cause), "{}", rig.stop());
         assert_eq!((rig.avr.pc(), rig.avr.cycles()), (2, 100), "{cause}");
+    }
+}
+
+#[test]
+fn an_access_past_the_end_of_ram_is_a_finding_and_the_firmware_goes_on() {
+    for (words, said) in [(sts(0x900, 0), "0x0900 was written"), (lds(0, 0xffff), "0xffff was read")] {
+        let mut rig = Rig::running(UNO, &[&words, &ldi(16, 7), SPIN]);
+        assert_eq!(rig.pass(100).peek(16), 7);
+        assert!(rig.findings().next().unwrap().message.contains(said));
     }
 }
 

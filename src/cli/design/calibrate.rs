@@ -1,6 +1,7 @@
 //! `hallsim calibrate`.
 
 use crate::{analysis::design::calibrate::Calibration, board::Board, cli::Outcome};
+use anstream::{print, println};
 use std::{path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]

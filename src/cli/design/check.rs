@@ -6,6 +6,7 @@ use crate::{
     cli::Outcome,
     input::write_file,
 };
+use anstream::{print, println};
 use std::{path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]

@@ -5,6 +5,7 @@ use crate::{
     cli::{Outcome, run},
     input::{Error, printable, write_file},
 };
+use anstream::{print, println};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::{
     num::NonZeroU16,

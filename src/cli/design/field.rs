@@ -1,6 +1,7 @@
 //! `hallsim field`.
 
 use crate::{board::Board, cli::Outcome, parts::HallSwitch, units::Length};
+use anstream::println;
 use std::{path::PathBuf, process::ExitCode};
 
 const FARTHEST: Length = Length::mm(10_000.0);

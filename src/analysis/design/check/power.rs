@@ -138,13 +138,11 @@ impl Power {
 }
 
 fn needs(board: &Board) -> Vec<Need> {
-    /// Where an Uno's fuses put the brown-out detector.
-    const AVR_LEAST: Voltage = Voltage::volts(2.7);
     const LOGIC_MOST: Voltage = Voltage::volts(5.5);
     let need = |part: &str, least, most| Need { part: part.into(), least, most };
     let sensor = board.sensor.part;
     let mut needs = vec![need(sensor.name, sensor.min_supply, sensor.max_supply)];
-    needs.extend(board.avr().map(|avr| need(&avr.chip.to_string(), AVR_LEAST, LOGIC_MOST)));
+    needs.extend(board.avr().map(|avr| need(&avr.chip.to_string(), Rail::AVR_BROWN_OUT, LOGIC_MOST)));
     needs.extend(
         board
             .modules

@@ -8,6 +8,7 @@ use crate::{
     cli::Outcome,
     input::{Error, write_file},
 };
+use anstream::println;
 use std::{path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]
