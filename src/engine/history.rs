@@ -56,7 +56,7 @@ impl History {
 
     /// Whether no later move could tell the two apart.
     pub fn ends_like(&self, other: &Self) -> bool {
-        self.plies() == other.plies() && self.position().repeats(other.position())
+        self.position().repeats(other.position())
     }
 }
 

@@ -16,9 +16,14 @@ pub fn choice(before: &Position, mv: Move, sensors: &Sensors) -> Option<Role> {
         let past = sensors.past(square);
         // With any other piece off its square, it could be that one which touched down.
         let displaced = (past.board_at_landing ^ before.occupied()) & sensors.trusted();
+        let flickered = sensors.select(displaced.without(square).without(mv.from()), |past| {
+            past.is_restless() || past.was_brief()
+        });
         past.landed > lifted
+            && !past.is_restless()
             && past.lifted > past.landed
-            && displaced.without(mv.to()) == Bitboard::of(square).with(mv.from())
+            && !(past.landed..past.lifted).contains(&sensors.past(mv.to()).landed)
+            && displaced.without(mv.to()) & !flickered == Bitboard::of(square).with(mv.from())
     };
     menu(before)
         .filter(|&(square, _)| was_touched(square))

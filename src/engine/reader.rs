@@ -4,7 +4,7 @@ use super::{
     computer::Computer,
     history::{History, shared},
     patience,
-    reading::{Basis, Evidence, Reading},
+    reading::{Evidence, Reading},
     sensors::Sensors,
 };
 use crate::{
@@ -59,7 +59,7 @@ impl Reader {
             // What looked like a very quick capture was the start of a flicker.
             let ends_there =
                 |reading: &Reading| reading.history.last().is_some_and(|(_, mv)| mv.to() == square);
-            self.others.retain(|reading| reading.basis != Basis::Brief || !ends_there(reading));
+            self.others.retain(|reading| !reading.rests_on_a_blip || !ends_there(reading));
         }
         let wrong = sensors.differences(self.shown.position().occupied());
         let evidence = Evidence { sensors, computer, changed, wrong };
@@ -77,9 +77,14 @@ impl Reader {
 
     /// Of readings that end alike, only the best is worth keeping.
     fn admit(&mut self, reading: Reading) {
-        if reading.history.ends_like(&self.shown.history) {
-            self.shown.score = self.shown.score.max(reading.score);
-            return;
+        let (history, shown) = (&reading.history, &self.shown.history);
+        if history.ends_like(shown) {
+            if history.plies() < shown.plies() || history.moves() == shown.moves() {
+                self.shown.score = self.shown.score.max(reading.score);
+            }
+            if reading.score <= self.shown.score {
+                return;
+            }
         }
         match self.others.iter_mut().find(|other| other.history.ends_like(&reading.history)) {
             Some(other) if other.score < reading.score => *other = reading,
@@ -95,7 +100,7 @@ impl Reader {
         self.others.retain(|reading| reading.merit(sensors) >= lowest);
     }
 
-    pub fn verdict(&self, sensors: &Sensors, computer: &Computer) -> Verdict {
+    pub fn verdict(&mut self, sensors: &Sensors, computer: &Computer) -> Verdict {
         let Some((best, rest)) = self.others.split_first() else { return Verdict::Stands };
         let merit = best.merit(sensors);
         let rivals = |reading: &Reading| reading.merit(sensors) > merit - DECISIVE;
@@ -108,10 +113,18 @@ impl Reader {
             return Verdict::Stands;
         };
         let mut candidates = Bitboard::EMPTY;
-        for rival in rest.iter().take_while(|reading| rivals(reading)) {
-            let other = rival.history.moves();
+        let tied = rest.iter().take_while(|reading| rivals(reading)).count();
+        for index in 1..=tied {
+            let other = self.others[index].history.moves();
             let fork = shared(&moves, &other);
-            candidates |= [&moves, &other].iter().filter_map(|moves| Some(moves.get(fork)?.to())).collect();
+            // Rivals that differ over a move already shown are left for later evidence.
+            if let (true, Some(ours), Some(theirs)) = (fork >= shown.len(), moves.get(fork), other.get(fork))
+            {
+                for (index, square) in [(0, ours.to()), (index, theirs.to())] {
+                    self.others[index].unseen |= Bitboard::of(square);
+                    candidates = candidates.with(square);
+                }
+            }
         }
         if candidates.is_empty() { Verdict::Due { at, doubtful } } else { Verdict::Torn(candidates) }
     }
@@ -128,6 +141,7 @@ impl Reader {
                 other.score -= LEFT_BEHIND;
             }
         }
+        self.others.retain(|other| !other.history.ends_like(&self.shown.history));
         self.prune(sensors);
     }
 }

@@ -38,9 +38,9 @@ impl Past {
         self.lifted.max(self.landed)
     }
 
-    /// Whether an occupied square had been empty only for an instant.
+    /// Whether the square is occupied, and had been empty only for an instant.
     pub fn was_brief(&self) -> bool {
-        self.landed.at - self.lifted.at < BRIEF
+        self.landed > self.lifted && self.landed.at - self.lifted.at < BRIEF
     }
 
     pub fn is_restless(&self) -> bool {
@@ -68,6 +68,10 @@ impl Sensors {
             past: Box::new([Past::default(); 64]),
             latest: Moment::default(),
         }
+    }
+
+    pub fn latest(&self) -> Moment {
+        self.latest
     }
 
     pub fn trusted(&self) -> Bitboard {

@@ -1,8 +1,8 @@
 //! Whether the sensors allow that one move was made, and what it scores.
 
 use super::{
-    BRIEF, Basis, CHOSEN, COVERED, Chain, Evidence, HIDDEN, MISSING, OUT_OF_TURN, PREMATURE, Reading, SEEN,
-    Timing, VISITED, squares_of,
+    BRIEF, Basis, CHOSEN, COVERED, Chain, Evidence, HIDDEN, MISSING, NEVER_LET_GO, ODD, OUT_OF_TURN,
+    PREMATURE, Reading, SEEN, SLID_OVER, TRIED, Timing, squares_of,
 };
 use crate::{
     chess::{Bitboard, Move, Role, Square},
@@ -17,6 +17,12 @@ use crate::{
 const SIMULTANEOUS: Time = Time::ms(50);
 /// A piece that stays on a square for less than this was only passing.
 const PASSING: Time = Time::ms(130);
+/// Two players can reach for their pieces in the wrong order by this much.
+const FALSE_START: Time = Time::ms(400);
+/// A piece that is back on its square this soon may only have been adjusted.
+const ADJUSTMENT: Time = Time::ms(650);
+/// A square that is empty for less than this may be starting to flicker.
+const BLIP: Time = Time::ms(200);
 /// How long before its pawn is picked up a new queen may take the victim's place.
 const QUEEN_FIRST: Time = Time::secs(3);
 
@@ -66,8 +72,8 @@ impl<'a> Attempt<'a> {
     /// The same move, if the piece left at the lift before the last and it was the reply that passed over its square.
     pub fn earlier(&self) -> Option<Self> {
         let lifted = self.evidence.sensors.past(self.mv.from()).lifted_earlier;
-        let is_open = !self.evidence.sensors.occupied.contains(self.mv.from());
-        (is_open && lifted.at > self.reading.timing.began).then_some(Self {
+
+        (lifted.at > self.reading.timing.began).then_some(Self {
             lifted,
             score: self.score + COVERED,
             ..*self
@@ -87,7 +93,15 @@ impl<'a> Attempt<'a> {
             return None;
         }
         next.spent |= self.squares;
-        next.score += SEEN + if basis == Basis::Seen { 0 } else { BRIEF };
+        next.rests_on_a_blip = self.reading.position().occupied().contains(mv.to())
+            && self.to.landed.at < self.to.lifted.at + BLIP;
+        next.score += SEEN
+            + match basis {
+                _ if self.could_be_adjustment() => -SEEN,
+                Basis::Seen => 0,
+                Basis::Brief => BRIEF,
+                _ => ODD,
+            };
         let is_inferred = self.chain.ends_hidden || self.doubted.contains(mv.from());
         next.basis = if is_inferred { Basis::Inferred } else { basis };
         let in_order = self.lifted < self.to.landed;
@@ -130,12 +144,29 @@ impl<'a> Attempt<'a> {
     /// The reading after the move, unless the piece left at an impossible time.
     fn next(&self, visited: Bitboard, ended: Time) -> Option<Reading> {
         let (reading, before) = (self.reading, self.reading.timing);
-        let is_premature = self.was_lifted_before(before.began);
-        if self.was_lifted_before(before.own_ended) || (is_premature && self.moved_last_turn()) {
+        let grace = if self.chain.ends_hidden { Time::ZERO } else { FALSE_START };
+        let is_premature = self.was_lifted_before(before.began - grace);
+        if self.was_lifted_before(before.own_ended) {
             return None;
         }
-        let mut score =
-            self.score + VISITED * visited.len() as i32 + if is_premature { PREMATURE } else { 0 };
+        let rook = reading.position().effect(self.mv).rook;
+        let path = rook.map_or(Bitboard::between(self.mv.from(), self.mv.to()), |(from, to)| {
+            Bitboard::between(from, to)
+        });
+        let worth = |square| {
+            if path.contains(square) && was_passing(self.evidence.sensors.past(square)) {
+                SLID_OVER
+            } else {
+                TRIED
+            }
+        };
+        let mut score = self.score
+            + visited.into_iter().map(worth).sum::<i32>()
+            + if is_premature { PREMATURE } else { 0 };
+        let left_at_once = self.was_lifted_before(before.own_ended + PASSING + SIMULTANEOUS);
+        if self.moved_last_turn() && (is_premature || left_at_once) {
+            score += NEVER_LET_GO;
+        }
         // A reading that ended before this report has paid for the pieces that were in the air then.
         if self.chain.length > 0 && self.was_lifted_before(before.ended) {
             score += MISSING;
@@ -146,6 +177,8 @@ impl<'a> Attempt<'a> {
             unseen: reading.unseen & !self.squares,
             excused: reading.excused & !self.squares,
             timing: Timing { began: self.lifted.at, ended: ended.max(before.ended), own_ended: before.ended },
+            rests_on_a_blip: false,
+
             ..*reading
         })
     }
@@ -171,7 +204,7 @@ impl<'a> Attempt<'a> {
             return queen_came_first.then_some(Basis::Inferred);
         }
         // An older landing was judged when it came; the capturer may have stood elsewhere since.
-        (changed == Some(mv.to()) || self.chain.has_seen_move).then(|| match () {
+        (changed == Some(mv.to()) || self.chain.seen > 0).then(|| match () {
             () if to.is_restless() => Basis::Inferred,
             () if to.was_brief() => Basis::Brief,
             () => Basis::Seen,
@@ -188,8 +221,7 @@ impl<'a> Attempt<'a> {
             sensors.select(reach & !position.occupied() & !self.squares, |past| {
                 let came = past.landed > lifted && past.landed.at > self.reading.timing.ended;
                 // If the other player took it for the move, that is what it was.
-                let was_answered = past.landed.at + PASSING < past.lifted.at
-                    && reply_began.is_some_and(|began| began < past.lifted);
+                let was_answered = !was_passing(past) && reply_began.is_some_and(|began| began < past.lifted);
                 came && past.lifted > past.landed
                     && !was_answered
                     && ended.is_none_or(|ended| past.lifted < ended)
@@ -217,9 +249,21 @@ impl<'a> Attempt<'a> {
         self.lifted.at + SIMULTANEOUS < time && !self.doubted.contains(self.mv.from())
     }
 
+    /// Whether this capture of the piece that has just landed, by one that was in the air already, could be no more than
+    /// that piece being centred.
+    fn could_be_adjustment(&self) -> bool {
+        self.reading.history.last().is_some_and(|(_, last)| last.to() == self.mv.to())
+            && self.was_lifted_before(self.reading.timing.ended)
+            && self.to.landed.at < self.to.lifted.at + ADJUSTMENT
+    }
+
     /// Whether the piece is the one that its side moved last.
     fn moved_last_turn(&self) -> bool {
         let own_last = self.reading.history.last().and_then(|(before, _)| before.last());
         own_last.is_some_and(|(_, mv)| mv.to() == self.mv.from())
     }
+}
+
+fn was_passing(past: &Past) -> bool {
+    past.lifted.at <= past.landed.at + PASSING
 }

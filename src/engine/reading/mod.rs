@@ -12,17 +12,21 @@ use attempt::Attempt;
 // A score counts the landings that a reading explains, less what it has to assume.
 const SEEN: i32 = 20;
 /// For each square that a piece slid over or was tried on. Unless they count, each could pass for a move.
-const VISITED: i32 = 18;
-const CHOSEN: i32 = 4;
-const BRIEF: i32 = -4;
+const SLID_OVER: i32 = 18;
+const TRIED: i32 = 10;
+const CHOSEN: i32 = 14;
+const BRIEF: i32 = -12;
+const ODD: i32 = -4;
 const HIDDEN: i32 = -4;
 /// More than a move earns, or any two-part slide could be read as a second move made early.
 const OUT_OF_TURN: i32 = -26;
 /// For a reply whose piece was lifted before the move that it answers had even begun.
 const PREMATURE: i32 = -16;
+/// For two moves of one piece with no time between them in which it stood still.
+const NEVER_LET_GO: i32 = -30;
 /// For going back more than one move at once, which pieces that shuffle to and fro also seem to do.
 const DEEP: i32 = -12;
-const EXCUSED: i32 = -8;
+const EXCUSED: i32 = -16;
 /// For a move whose piece went on to the next square, as on a slide.
 const PASSED: i32 = -20;
 /// A hidden capture whose first square is filled by the reply looks just like a piece put back.
@@ -37,8 +41,12 @@ const EXACT: i32 = 8;
 
 /// How many squares may be wrong as a move ends: a reply can be under way with both hands.
 const OVERLAP: usize = 3;
-/// How many moves one report can reveal.
-const LONGEST_CHAIN: usize = 4;
+/// How many moves one report can reveal, and how many of those can have been seen to land.
+const LONGEST_CHAIN: usize = 7;
+const MOST_SEEN: usize = 4;
+
+/// How long the rest of a move can take, once one of its pieces has landed.
+const REST_OF_MOVE: Time = Time::secs(5);
 
 /// A square that was wrong this long before a move began is taken to be faulty.
 const STALE: Time = Time::secs(3);
@@ -73,10 +81,13 @@ pub struct Reading {
     pub basis: Basis,
     /// Squares whose last landing belongs to a move.
     pub spent: Bitboard,
-    /// Squares where a piece is supposed to have landed unseen.
+    /// Squares where a piece is supposed to have landed, which the player can confirm by lifting and replacing it.
     pub unseen: Bitboard,
     /// A square that is taken to read wrongly.
     pub excused: Bitboard,
+
+    /// The last move is a capture whose square was empty so briefly that it could be the start of a flicker.
+    pub rests_on_a_blip: bool,
 
     timing: Timing,
 }
@@ -94,7 +105,7 @@ struct Timing {
 #[derive(Clone, Copy, Default)]
 struct Chain {
     length: usize,
-    has_seen_move: bool,
+    seen: usize,
     ends_hidden: bool,
 }
 
@@ -102,7 +113,17 @@ impl Reading {
     pub fn new(history: History) -> Self {
         let none = Bitboard::EMPTY;
         let (basis, timing) = (Basis::Restored, Timing::default());
-        Self { history, score: 0, basis, spent: Bitboard::ALL, unseen: none, excused: none, timing }
+        Self {
+            history,
+            score: 0,
+            basis,
+            spent: Bitboard::ALL,
+            unseen: none,
+            excused: none,
+            rests_on_a_blip: false,
+
+            timing,
+        }
     }
 
     pub fn position(&self) -> &Position {
@@ -174,7 +195,9 @@ impl Reading {
         let earlier = self.history.ancestry().find(|history| stands(history.position())).cloned();
         let history = earlier.or_else(|| Some(Position::start()).filter(stands).map(History::new))?;
         let is_deep = history.plies() + 1 < self.history.plies();
+        let timing = Timing { began: sensors.latest().at, ended: sensors.latest().at, own_ended: Time::ZERO };
         Some(Self {
+            timing,
             score: self.score + if is_deep { DEEP } else { 0 },
             excused: self.excused,
             ..Self::new(history)
@@ -184,13 +207,16 @@ impl Reading {
     fn play_on(&self, evidence: &Evidence, chain: Chain, found: &mut Vec<Self>) {
         let (sensors, position) = (evidence.sensors, self.position());
         if chain.length == LONGEST_CHAIN
-            || self.wrong(sensors).len() > OVERLAP + 2 * (LONGEST_CHAIN - chain.length)
+            || chain.seen == MOST_SEEN
+            || self.wrong(sensors).len() > OVERLAP + 2 * (MOST_SEEN - chain.seen)
         {
             return;
         }
-        // The square that has just filled counts too: the reply to a hidden capture can land where it began.
-        let left = !sensors.occupied | sensors.suspect | evidence.changed.into_iter().collect();
-        let movers = left & position.occupied_by(position.side_to_move()) & !sensors.blind;
+        let own = position.occupied_by(position.side_to_move()) & !sensors.blind;
+        // The reply to a hidden capture can land where the capture began.
+        let since = self.timing.ended.max(sensors.latest().at - REST_OF_MOVE);
+        let refilled = sensors.select(own & !self.spent, |past| past.landed.at >= since);
+        let movers = own & (!sensors.occupied | sensors.suspect | refilled);
         if movers.is_empty() {
             return;
         }
@@ -205,7 +231,7 @@ impl Reading {
                 next.play_on(evidence, Chain { length, ends_hidden: true, ..chain }, found);
             }
             if let Some(next) = attempt.seen() {
-                next.play_on(evidence, Chain { length, has_seen_move: true, ends_hidden: false }, found);
+                next.play_on(evidence, Chain { length, seen: chain.seen + 1, ends_hidden: false }, found);
                 found.extend(next.concluded(mv, evidence));
             }
         }

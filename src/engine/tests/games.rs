@@ -126,7 +126,12 @@ impl Hand {
         if let Some(square) = victim.take_if(|square| *square == to) {
             self.lift(square);
         }
+        if is_waiting && effect.victim.is_some() {
+            // Any quicker, and it looks like the victim being adjusted.
+            self.table.wait(600);
+        }
         if let Some(reply) = reply.filter(|_| self.indulges()) {
+            self.table.wait(100);
             self.lift(reply.from());
         }
         self.set(to, true);

@@ -164,6 +164,52 @@ fn a_move_that_has_been_answered_unseen_is_not_amended_by_the_next() {
 }
 
 #[test]
+fn four_captures_in_a_row_may_be_hidden() {
+    let mut table = Table::at("2kr1b1r/pQ1pp3/2q5/4n3/7N/3p3P/1P3P2/RNB1R1K1 b - - 0 22");
+    table.hands("-c6 -e1 -b7 -e5 -b1 -b2 +b1").ends("c6b7 e1e5 b7b2 e5e7 b2b1");
+}
+
+#[test]
+fn castling_may_pass_twice_over_the_square_that_a_hidden_capture_left() {
+    let mut table = Table::at("4kb1r/8/8/1p6/2P5/P7/8/1K6 b k - 0 1");
+    table.hands("-f8 -c4 -e8 50 -h8 10 +f8 20 -f8 60 +g8 +f8").ends("f8a3 c4b5 e8g8");
+}
+
+#[test]
+fn a_queen_may_be_set_first_where_a_hidden_capture_began() {
+    let mut table = Table::at("3k1n2/5P1P/8/3b4/6P1/8/8/5K2 b - - 1 55");
+    table.hands("-f8 2000 +f8 -f7 -h7 -g4 +g5").ends("f8h7 f7f8q h7f8 g4g5");
+}
+
+#[test]
+fn adjusting_the_piece_that_moved_is_no_capture() {
+    let mut table = Table::at("7k/8/8/8/2p5/8/1P6/7K w - - 0 1");
+    table.hands("-b2 +b4 -b4 -c4 +b3 -b3 350 +b3").ends("b2b4 c4b3").directly();
+    let mut table = Table::at("6k1/8/4r3/6N1/8/8/8/1K6 w - - 0 1");
+    table.hands("-g5 2000 -g8 +f7 -f7 160 +f7").ends("g5e6 g8f7");
+    let mut table = Table::at("6k1/8/4r3/6N1/8/8/8/1K6 w - - 0 1");
+    table.hands("-g5 -g8 +f7 -f7 700 +f7").ends("g5f7 g8f7");
+}
+
+#[test]
+fn a_repetition_is_not_cut_out_later() {
+    let mut table = Table::at("8/7k/8/2r1B1p1/8/8/8/1K6 b - - 4 34");
+    table.hands("-c5 +c4 30 -c4 +c3 30 -c3 +c2 -e5 +c7 -c2 +c3 30 -c3 +c4 30 -c4 +c5 -c7 +e5 -c5 -b1 +c1");
+    table.ends("c5c2 e5c7 c2c5 c7e5 c5e5 b1c1");
+}
+
+#[test]
+fn a_reply_may_be_lifted_just_before_the_move() {
+    Table::new().hands("-e2 +e4 -g8 +f6 -f6 80 -e4 +e5 +d5").ends("e2e4 g8f6 e4e5 f6d5");
+}
+
+#[test]
+fn a_flicker_neither_spoils_nor_makes_the_gesture() {
+    Table::at(PROMOTION).hands("-e7 -a1 20 +b4 20 +a1 -b4 +e8").ends("e7e8b");
+    Table::at(PROMOTION).hands(&format!("-e7 +e8 -e8 {} +e8", "40 +a4 40 -a4 ".repeat(4))).ends("e7e8q");
+}
+
+#[test]
 fn two_victims_are_never_guessed_between() {
     for (victim, uci) in [("d5", "e4d5"), ("f5", "e4f5")] {
         let replace = format!("-{victim} +{victim}");
@@ -172,6 +218,12 @@ fn two_victims_are_never_guessed_between() {
         table.hands("-e4 -a7 +a6 -a2 +a3 9000").shows("").lights("d5 f5").says("d5 or f5");
         table.hands(&replace).ends(&format!("{uci} a7a6 a2a3")).directly();
     }
+}
+
+#[test]
+fn two_victims_that_were_both_brushed_are_told_apart_by_the_same_gesture() {
+    let mut table = Table::at(TWO_VICTIMS);
+    table.hands("-e4 -d5 40 +d5 100 -f5 40 +f5").ends("").lights("d5 f5").hands("-f5 +f5").ends("e4f5");
 }
 
 #[test]
