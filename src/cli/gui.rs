@@ -12,7 +12,7 @@ const WITHOUT_A_WINDOW: &str =
     "`hallsim run` plays scenarios without a window; `hallsim --help` lists the other commands";
 const PANELS: [&str; 10] =
     ["game", "scenario", "field", "power", "faults", "serial", "i2c", "registers", "leds", "cpu"];
-const VIEWS: [&str; 4] = ["white", "black", "top", "side"];
+const VIEWS: [&str; 5] = ["white", "black", "corner", "top", "side"];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -111,7 +111,7 @@ impl Gui {
         }
         let index =
             |names: &[&str], name: &str| names.iter().position(|known| known.eq_ignore_ascii_case(name));
-        let presets = [Preset::White, Preset::Black, Preset::Top, Preset::Side];
+        let presets = [Preset::White, Preset::Black, Preset::Corner, Preset::Top, Preset::Side];
         let preset = index(&VIEWS, &self.view).map(|index| presets[index]);
         let usual = [self.scenario.as_ref().map(|_| Tab::Scenario), self.field.then_some(Tab::Field)];
         let named = self.panel.iter().map(|name| index(&PANELS, name).map(|index| Tab::ALL[index]));

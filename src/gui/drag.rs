@@ -4,7 +4,7 @@ use super::{
     Phase, Settings,
     keys::Modifiers,
     live::Live,
-    scene::{self, Layer, Layers, camera::Stage, pieces, staunton},
+    scene::{self, Layer, Layers, picture::Stage, pieces, staunton},
     workbench::{
         hand::{CARRY_HEIGHT_MM, Intent},
         moment::Deed,
@@ -46,6 +46,8 @@ struct Pointer {
 /// What the pointer is over.
 struct Sight<'a> {
     camera: (&'a Camera, &'a GlobalTransform),
+    /// Of the camera's picture in the window.
+    corner: Vec2,
     live: &'a Live,
     /// How far the playing surface has been lifted.
     lifted: Vec3,
@@ -53,7 +55,7 @@ struct Sight<'a> {
 
 impl Sight<'_> {
     fn ray(&self, pixel: Vec2) -> Option<Ray3d> {
-        self.camera.0.viewport_to_world(self.camera.1, pixel).ok()
+        self.camera.0.viewport_to_world(self.camera.1, pixel - self.corner).ok()
     }
 
     fn point(&self, place: Vec3) -> Point {
@@ -148,7 +150,8 @@ fn follow(
     mut pointer: Local<Pointer>,
 ) {
     let Ok(panels) = contexts.ctx_mut() else { return };
-    let sight = Sight { camera: *camera, live: &live, lifted: layers.offset(Layer::Insert) };
+    let sight =
+        Sight { camera: *camera, corner: stage.0.min, live: &live, lifted: layers.offset(Layer::Insert) };
     let on_stage = |at: Vec2| {
         let above = panels.layer_id_at(egui::pos2(at.x, at.y));
         stage.0.contains(at) && above.is_none_or(|layer| layer.order == egui::Order::Background)

@@ -19,7 +19,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("drag", "carry a piece; with Shift, slide it; Esc puts it back"),
     ("click", "choose a square; with Ctrl, expect its LED"),
     ("right, middle, wheel", "orbit, pan, zoom"),
-    ("W  B  T  V", "view from White, from Black, the top, the side"),
+    ("W  B  C  T  V", "view from White, Black, a corner, the top, the side"),
     ("X  F  N", "exploded view, field map, snapping"),
     ("Space", "pause or run"),
     ("Left  Right", "step back, step forward"),
@@ -99,6 +99,7 @@ fn change_view(key: &str, settings: &mut Settings, layout: &mut Layout) {
     match key {
         "w" => settings.preset = Some(Preset::White),
         "b" => settings.preset = Some(Preset::Black),
+        "c" => settings.preset = Some(Preset::Corner),
         "t" => settings.preset = Some(Preset::Top),
         "v" => settings.preset = Some(Preset::Side),
         "x" => settings.exploded ^= true,

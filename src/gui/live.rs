@@ -120,13 +120,13 @@ fn fetch(
         wiring.0 = board.clone();
     }
     let places = simulation.pieces().iter().map(|body| (Some(body.piece), body.position(simulation.now())));
-    *shown = Shown {
+    shown.set_if_neq(Shown {
         pieces: places.map(|(piece, at)| (piece, scene::place(at, board.stack.pitch))).collect(),
         has_spares: true,
         lit: shown::lit(board, |chain| simulation.chain(chain)),
         sensed: Square::all().filter(|&square| simulation.sensed(square) == Some(true)).collect(),
         troubled: simulation.faults().iter().flat_map(|&fault| squares_of(fault, simulation)).collect(),
-    };
+    });
 }
 
 fn squares_of(fault: Fault, simulation: &Simulation) -> Vec<Square> {

@@ -44,7 +44,7 @@ pub struct Options {
 }
 
 /// What a person has chosen to see.
-#[derive(Resource, Clone)]
+#[derive(Resource, Clone, PartialEq)]
 pub struct Settings {
     /// Absent once the camera has been moved by hand.
     pub preset: Option<Preset>,
@@ -58,7 +58,8 @@ pub struct Settings {
 #[derive(Resource)]
 struct Quality {
     animates: bool,
-    smooths_edges: bool,
+    /// Whether to smooth edges and shadows, and to add the lights that cost most.
+    is_fine: bool,
 }
 
 /// The order of our systems in a frame.
@@ -67,6 +68,7 @@ enum Phase {
     Fetch,
     Input,
     Show,
+    Panels,
 }
 
 /// Opens the window on a running board, and keeps the recording in `record`.
@@ -147,13 +149,10 @@ fn show(mut app: App, options: Options) -> Result<(), Error> {
         let in_software = format!("{:?}", adapter.device_type) == "Cpu";
         commands.insert_resource(Quality {
             animates: !in_software && !is_still,
-            smooths_edges: !in_software || is_still,
+            is_fine: !in_software || is_still,
         });
-        let mode = if in_software && !is_still {
-            UpdateMode::reactive_low_power(Duration::from_millis(400))
-        } else {
-            UpdateMode::Continuous
-        };
+        let sparing = UpdateMode::reactive_low_power(Duration::from_millis(200));
+        let mode = if in_software && !is_still { sparing } else { UpdateMode::Continuous };
         commands.insert_resource(WinitSettings { focused_mode: mode, unfocused_mode: mode });
     };
     let failure = screenshot::Failure::default();

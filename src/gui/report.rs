@@ -3,8 +3,7 @@
 use super::{
     Phase,
     live::{Live, READY_FRAME},
-    panels::Drawing,
-    scene::{self, Layer, Layers},
+    scene::{self, Layer, Layers, picture::Stage},
 };
 use crate::{chess::Square, input::write_file};
 use bevy::{diagnostic::FrameCount, prelude::*};
@@ -36,7 +35,7 @@ impl Plugin for Report {
         let (path, started) = (self.0.clone(), Instant::now());
         app.insert_resource(Stopwatch { path, started, taken: default(), frames: default(), written: None })
             .add_systems(Update, (start.before(Phase::Fetch), stop.after(Phase::Show)))
-            .add_systems(EguiPrimaryContextPass, (start.before(Drawing), stop.after(Drawing)))
+            .add_systems(EguiPrimaryContextPass, (start.before(Phase::Panels), stop.after(Phase::Panels)))
             .add_systems(Last, write);
     }
 }
@@ -54,7 +53,7 @@ fn write(
     mut stopwatch: ResMut<Stopwatch>,
     (frame, layers, live): (Res<FrameCount>, Res<Layers>, Option<Res<Live>>),
     camera: Single<(&Camera, &GlobalTransform), With<Camera3d>>,
-    window: Single<&Window>,
+    (window, stage): (Single<&Window>, Res<Stage>),
 ) {
     let taken = std::mem::take(&mut stopwatch.taken);
     if frame.0 <= READY_FRAME {
@@ -73,7 +72,10 @@ fn write(
             .0
             .world_to_viewport(camera.1, scene::centre(square) + layers.offset(Layer::Insert))
             .ok()?;
-        Some((square.to_string(), json!((at * window.scale_factor()).round().as_ivec2().to_array())))
+        Some((
+            square.to_string(),
+            json!(((at + stage.0.min) * window.scale_factor()).round().as_ivec2().to_array()),
+        ))
     };
     let mut report = json!({ "frames": frame.0, "systems_ms": frames[frames.len() / 2].as_secs_f64() * 1e3 });
     if let Some(live) = live {

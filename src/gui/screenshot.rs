@@ -1,6 +1,10 @@
 //! `--screenshot`.
 
-use super::{Phase, live::READY_FRAME, scene::field_map::FieldMap};
+use super::{
+    Phase,
+    live::READY_FRAME,
+    scene::{field_map::FieldMap, picture::Picture},
+};
 use crate::input::{Error, write_file};
 use bevy::{
     image::ImageFormat,
@@ -36,10 +40,10 @@ impl Plugin for Shoot {
     }
 }
 
-/// Waits for the panels to find their sizes, and for the camera to follow.
-fn shoot(mut commands: Commands, map: Res<FieldMap>, mut settled: Local<u32>) {
-    *settled += u32::from(!map.is_busy());
-    if *settled == READY_FRAME + 2 && !map.is_busy() {
+/// Waits for the panels to find their sizes, and for the scene to be drawn.
+fn shoot(mut commands: Commands, (map, picture): (Res<FieldMap>, Res<Picture>), mut settled: Local<u32>) {
+    *settled = if picture.is_up_to_date() && !map.is_busy() { *settled + 1 } else { 0 };
+    if *settled == READY_FRAME {
         commands.spawn(Screenshot::primary_window());
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 };
 use bevy::prelude::*;
 
-#[derive(Resource, Default)]
+#[derive(Resource, Default, PartialEq)]
 pub struct Shown {
     /// A trace knows that a square is occupied, but not by what.
     pub pieces: Vec<(Option<Piece>, Vec3)>,

@@ -77,6 +77,7 @@ fn sliders(ui: &mut Ui, live: &Live) {
         let slider = Slider::new(&mut mm, range)
             .clamping(SliderClamping::Edits)
             .step_by(0.1)
+            .fixed_decimals(1)
             .suffix(" mm")
             .text(label);
         if ui.add(slider).changed() && mm != before {
@@ -129,7 +130,7 @@ fn legend(ui: &mut Ui, operate: Flux) {
     ui.horizontal(|ui| {
         ui.weak(format!("Bz  {:.2}", operate * 10f64.powf(DECADES.start.into())));
         let (bar, _) =
-            ui.allocate_exact_size(vec2((ui.available_width() - 70.0).max(40.0), 10.0), Sense::hover());
+            ui.allocate_exact_size(vec2((ui.available_width() - 150.0).max(40.0), 10.0), Sense::hover());
         let width = bar.width() / BANDS as f32;
         for band in (0..BANDS).map(|band| band as f32) {
             let decades = DECADES.start + (DECADES.end - DECADES.start) * (band + 0.5) / BANDS as f32;
@@ -138,5 +139,6 @@ fn legend(ui: &mut Ui, operate: Flux) {
             ui.painter().rect_filled(cell, 0.0, rgb(heat(10f32.powf(decades))));
         }
         ui.weak(format!("{:.0}", operate * 10f64.powf(DECADES.end.into())));
+        ui.colored_label(rgb(heat(-3.0)), "negative");
     });
 }

@@ -18,12 +18,17 @@ mod toolbar;
 
 pub use timeline::SPEEDS;
 
-use super::{Settings, live::Live, scene::camera::Stage, traces::Traces};
+use super::{
+    Phase, Settings,
+    live::Live,
+    scene::picture::{Picture, Stage},
+    traces::Traces,
+};
 use crate::units::Time;
 use bevy::prelude::*;
 use bevy_egui::{
     EguiContexts, EguiPlugin, EguiPrimaryContextPass,
-    egui::{self, LayerId, Panel, Ui, UiBuilder},
+    egui::{self, LayerId, Panel, Ui, UiBuilder, emath::GuiRounding},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,10 +91,6 @@ struct Forms {
     module: usize,
 }
 
-/// The system that lays the panels out.
-#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Drawing;
-
 /// With the tabs to open first.
 pub struct Panels(pub Vec<Tab>);
 
@@ -99,7 +100,7 @@ impl Plugin for Panels {
         self.0.iter().for_each(|&tab| layout.open(tab));
         app.add_plugins(EguiPlugin { bindless_mode_array_size: None, ..default() })
             .insert_resource(layout)
-            .add_systems(EguiPrimaryContextPass, draw.in_set(Drawing));
+            .add_systems(EguiPrimaryContextPass, draw.in_set(Phase::Panels));
     }
 }
 
@@ -107,6 +108,7 @@ fn draw(
     mut contexts: EguiContexts,
     (mut live, mut traces): (Option<ResMut<Live>>, Option<ResMut<Traces>>),
     (mut settings, mut layout, mut stage): (ResMut<Settings>, ResMut<Layout>, ResMut<Stage>),
+    picture: Res<Picture>,
     mut forms: Local<Option<Forms>>,
 ) -> Result {
     let context = contexts.ctx_mut()?;
@@ -135,7 +137,9 @@ fn draw(
             style::pane(ui, |ui| pane(ui, 1, live, &mut settings, &mut layout, forms));
         }
     });
-    let free = ui.available_rect_before_wrap();
+    let free = ui.available_rect_before_wrap().round_to_pixels(context.pixels_per_point());
+    let all_of_it = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1.0, 1.0));
+    ui.painter().image(picture.texture, free, all_of_it, egui::Color32::WHITE);
     stage.set_if_neq(Stage(Rect::new(free.min.x, free.min.y, free.max.x, free.max.y)));
     live.iter().for_each(|live| overlay::show(context, free, live, &mut settings));
     if layout.help {

@@ -2,7 +2,7 @@
 
 use super::style;
 use crate::{gui::live::Live, units::Time};
-use bevy_egui::egui::{Align2, FontId, Rect, ScrollArea, Sense, Ui, vec2};
+use bevy_egui::egui::{Align2, FontId, Rect, Sense, Ui, vec2};
 
 /// How long a changed bit stands out, in simulated time, so that it stays while the board is paused.
 const FRESH: Time = Time::ms(1500);
@@ -27,7 +27,8 @@ pub fn show(ui: &mut Ui, live: &Live, module: &mut usize) {
     });
     let Some(chip) = simulation.expander(*module) else { return *module = 0 };
     let registers = chip.registers();
-    style::rows(ui, ScrollArea::vertical(), registers.len(), |ui, index| {
+    // The list begins at its end, where the pins are.
+    style::rows(ui, style::log(), registers.len(), |ui, index| {
         let (register, changed) = (registers[index], fresh(*module, index));
         let colour = if changed == 0 { style::TEXT } else { style::WARM };
         ui.label(style::code(format!("{:8} {:02x}", register.name, register.value), colour));

@@ -3,13 +3,13 @@
 use crate::{
     events::Colour,
     gui::{scene::glow, workbench::logs::PLOT_SPAN},
-    units::Time,
+    units::{Time, trimmed},
 };
 use bevy_egui::egui::{
     self, Color32, Context, FontId, Frame, Margin, RichText, ScrollArea, Stroke, TextStyle, TextWrapMode, Ui,
     UiBuilder,
 };
-use egui_plot::Plot;
+use egui_plot::{AxisHints, Plot};
 
 pub const PANEL: Color32 = Color32::from_rgb(24, 26, 31);
 pub const WELL: Color32 = Color32::from_rgb(14, 15, 19);
@@ -104,7 +104,12 @@ pub fn strip_chart(name: &str, now: Time, height: f32) -> Plot<'static> {
         .include_x((now - PLOT_SPAN).as_secs())
         .include_x(now.as_secs().max(1.0))
         .set_margin_fraction(egui::vec2(0.0, 0.12))
-        .y_axis_min_width(30.0)
+        .custom_x_axes(vec![
+            AxisHints::new_x()
+                .label_spacing(25.0..=26.0)
+                .formatter(|mark, _| format!("{} s", trimmed(mark.value, 3))),
+        ])
+        .custom_y_axes(vec![AxisHints::new_y().label_spacing(12.0..=13.0).min_thickness(30.0)])
         .grid_color(CONTROL)
         .allow_drag(false)
         .allow_zoom(false)

@@ -8,9 +8,13 @@ pub fn show(ui: &mut Ui, live: Option<&Live>, settings: &mut Settings, layout: &
     ui.horizontal(|ui| {
         ui.label(RichText::new("hallsim").size(17.0).color(style::WARM));
         ui.separator();
-        for (preset, key) in
-            [(Preset::White, "W"), (Preset::Black, "B"), (Preset::Top, "T"), (Preset::Side, "V")]
-        {
+        for (preset, key) in [
+            (Preset::White, "W"),
+            (Preset::Black, "B"),
+            (Preset::Corner, "C"),
+            (Preset::Top, "T"),
+            (Preset::Side, "V"),
+        ] {
             ui.selectable_value(&mut settings.preset, Some(preset), format!("{preset:?}")).on_hover_text(key);
         }
         ui.separator();

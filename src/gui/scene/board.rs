@@ -14,7 +14,7 @@ use crate::{
     gui::{Phase, shown::Wiring},
 };
 use bevy::{
-    light::{CascadeShadowConfigBuilder, NotShadowCaster},
+    light::{CascadeShadowConfigBuilder, NotShadowCaster, NotShadowReceiver},
     prelude::*,
 };
 use std::f32::consts::FRAC_PI_2;
@@ -22,7 +22,7 @@ use std::f32::consts::FRAC_PI_2;
 const INSERT: f32 = 0.07;
 const FRAME_TOP: f32 = 0.02;
 /// How far each module's squares stop short of the next module's.
-const SEAM: f32 = 0.032;
+const SEAM: f32 = 0.026;
 
 /// The grain that all wooden things share.
 #[derive(Resource)]
@@ -94,9 +94,9 @@ fn furnish(
     ));
     let (letters, ink) = coordinates().finish(&mut images);
     commands.spawn((add(letters, ink), NotShadowCaster));
-    let diffuser = slab(Vec3::Y * -0.13, [8.0, 0.05, 8.0], 0.01, Color::srgba(0.95, 0.97, 1.0, 0.6));
+    let diffuser = slab(Vec3::Y * -0.13, [8.0, 0.05, 8.0], 0.01, Color::srgba(0.95, 0.97, 1.0, 0.5));
     let frosted = StandardMaterial { alpha_mode: AlphaMode::Blend, depth_bias: -4.0, ..default() };
-    commands.spawn((add(diffuser, frosted), Layer::Diffuser, Inside, NotShadowCaster));
+    commands.spawn((add(diffuser, frosted), Layer::Diffuser, Inside, NotShadowCaster, NotShadowReceiver));
 }
 
 fn build(
@@ -153,7 +153,7 @@ fn frame() -> Mesh {
                 grain,
                 Vec2::ZERO,
             ),
-            slab(Vec3::new(out, DESK, 0.0), [width, height, 8.1], 0.035, walnut).grained(
+            slab(Vec3::new(out, DESK, 0.0), [width, height - 0.002, 8.3], 0.035, walnut).grained(
                 FRAC_PI_2,
                 grain,
                 Vec2::ZERO,

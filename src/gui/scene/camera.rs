@@ -1,16 +1,20 @@
-//! The orbit camera and its presets, in the part of the window that the panels leave.
+//! The orbit camera and its presets.
 
-use super::{DESK, HALF_WIDTH, Layer, Layers, pieces::TRAY, shapes::hex};
+use super::{
+    DESK, HALF_WIDTH, Layer, Layers,
+    picture::{Picture, Stage},
+    pieces::TRAY,
+    shapes::hex,
+};
 use crate::gui::{Phase, Quality, Settings};
 use bevy::{
-    camera::{CameraOutputMode, Viewport, visibility::RenderLayers},
+    camera::visibility::RenderLayers,
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
-    light::cluster::ClusterConfig,
+    light::{ShadowFilteringMethod, cluster::ClusterConfig},
     prelude::*,
-    render::render_resource::BlendState,
 };
 use bevy_egui::{EguiGlobalSettings, PrimaryEguiContext};
-use bevy_panorbit_camera::{PanOrbitCamera, PanOrbitCameraPlugin};
+use bevy_panorbit_camera::{ActiveCameraData, PanOrbitCamera, PanOrbitCameraPlugin};
 use std::f32::consts::{FRAC_PI_2, PI};
 
 const FIELD_OF_VIEW: f32 = 0.5;
@@ -20,39 +24,34 @@ pub enum Preset {
     #[default]
     White,
     Black,
+    Corner,
     Top,
     Side,
 }
 
-/// The part of the window that shows the board, in logical pixels.
-#[derive(Resource, Default, PartialEq)]
-pub struct Stage(pub Rect);
-
 pub fn plugin(app: &mut App) {
     app.add_plugins(PanOrbitCameraPlugin)
-        .init_resource::<Stage>()
         .insert_resource(ClearColor(hex(0x0e0c0b)))
         .insert_resource(GlobalAmbientLight::NONE)
         .add_systems(Startup, spawn)
-        .add_systems(Update, (fill_stage, aim).in_set(Phase::Show));
+        .add_systems(Update, (hand_over, aim).in_set(Phase::Show));
 }
 
 fn spawn(
     mut commands: Commands,
-    quality: Res<Quality>,
+    (quality, picture): (Res<Quality>, Res<Picture>),
     mut egui: ResMut<EguiGlobalSettings>,
     mut images: ResMut<Assets<Image>>,
 ) {
     let room =
         EnvironmentMapLight::hemispherical_gradient(&mut images, hex(0xf4f6ff), hex(0xb0a698), hex(0x5a4634));
-    commands.spawn((
+    let mut camera = commands.spawn((
         Camera3d::default(),
+        picture.target(1.0),
         Projection::from(PerspectiveProjection { fov: FIELD_OF_VIEW, near: 0.5, ..default() }),
         // A tone curve would wash a bright LED out to white.
         (Tonemapping::None, DebandDither::Disabled),
-        if quality.smooths_edges { Msaa::Sample4 } else { Msaa::Off },
         ClusterConfig::Single,
-        EnvironmentMapLight { intensity: 400.0, ..room },
         PanOrbitCamera {
             button_orbit: MouseButton::Right,
             button_pan: MouseButton::Middle,
@@ -64,23 +63,33 @@ fn spawn(
         },
         Transform::from_xyz(0.0, 14.0, 16.0),
     ));
-    // The panels have a camera of their own, as they cover what the board's does not.
+    if quality.is_fine {
+        camera.insert(EnvironmentMapLight { intensity: 400.0, ..room });
+    } else {
+        camera.insert((
+            AmbientLight { brightness: 290.0, ..default() },
+            Msaa::Off,
+            ShadowFilteringMethod::Hardware2x2,
+        ));
+    }
     egui.auto_create_primary_context = false;
-    let output_mode = CameraOutputMode::Write {
-        blend_state: Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-        clear_color: ClearColorConfig::None,
-    };
-    let camera = Camera { order: 1, output_mode, clear_color: Color::NONE.into(), ..default() };
-    commands.spawn((PrimaryEguiContext, Camera2d, camera, RenderLayers::none(), Msaa::Off));
+    commands.spawn((PrimaryEguiContext, Camera2d, RenderLayers::none(), Msaa::Off));
 }
 
-fn fill_stage(stage: Res<Stage>, window: Single<&Window>, mut camera: Single<&mut Camera, With<Camera3d>>) {
-    let [from, to] = [stage.0.min, stage.0.max]
-        .map(|at| (at * window.scale_factor()).as_uvec2().min(window.physical_size()));
-    let size = to.saturating_sub(from);
-    camera.is_active = size.min_element() > 0;
-    camera.viewport =
-        camera.is_active.then(|| Viewport { physical_position: from, physical_size: size, ..default() });
+/// The orbit's own test of where the pointer is works only for a camera that draws straight to the window.
+fn hand_over(
+    (stage, window): (Res<Stage>, Single<&Window>),
+    (buttons, camera): (Res<ButtonInput<MouseButton>>, Single<Entity, With<PanOrbitCamera>>),
+    mut active: ResMut<ActiveCameraData>,
+) {
+    if buttons.get_pressed().all(|&button| buttons.just_pressed(button)) {
+        *active = ActiveCameraData {
+            entity: window.cursor_position().filter(|&at| stage.0.contains(at)).map(|_| *camera),
+            viewport_size: Some(stage.0.size()),
+            window_size: Some(window.size()),
+            manual: true,
+        };
+    }
 }
 
 /// Frames the board when a preset is chosen, and again when the stage changes, until a person moves the camera.
@@ -122,8 +131,9 @@ impl Shot {
     fn of(preset: Preset, exploded: bool, aspect: f32) -> Self {
         let (yaw, pitch) = match preset {
             Preset::White if exploded => (0.0, 0.72),
-            Preset::White => (0.0, 0.74),
-            Preset::Black => (PI, 0.74),
+            Preset::White => (0.0, 0.82),
+            Preset::Black => (PI, 0.82),
+            Preset::Corner => (0.42, 0.72),
             Preset::Top => (0.0, FRAC_PI_2 - 0.001),
             Preset::Side => (FRAC_PI_2, 0.16),
         };

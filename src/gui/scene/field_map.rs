@@ -28,7 +28,7 @@ pub fn heat(times: f32) -> [u8; 3] {
     const WARM: [[f32; 3]; 5] =
         [[12., 10., 24.], [62., 18., 96.], [160., 44., 98.], [238., 110., 36.], [252., 240., 170.]];
     const COLD: [[f32; 3]; 5] =
-        [[12., 10., 24.], [14., 30., 62.], [20., 66., 130.], [50., 130., 210.], [190., 230., 255.]];
+        [[12., 10., 24.], [13., 24., 48.], [18., 56., 110.], [50., 130., 210.], [190., 230., 255.]];
     let scale = if times < 0.0 { COLD } else { WARM };
     let along =
         ((times.abs().log10() - DECADES.start) / (DECADES.end - DECADES.start)).clamp(0.0, 0.9999) * 4.0;
@@ -99,7 +99,7 @@ impl Sources {
             let [x, y] = [index % PER_SQUARE, index / SIDE % PER_SQUARE];
             let mut colour = Vec3::from(heat(field[index] / self.thresholds[0]).map(f32::from));
             if x == 0 || y == 0 {
-                colour += 38.0;
+                colour += 60.0;
             }
             let slope = Vec2::new(felt(index + 1) - felt(index), felt(index + SIDE) - felt(index)).length();
             for (threshold, line) in self.thresholds.into_iter().zip([OPERATE, RELEASE]) {
@@ -123,6 +123,8 @@ pub struct FieldMap {
     image: Handle<Image>,
     drawn: Option<Sources>,
     task: Option<Task<Image>>,
+    /// How many maps have been drawn.
+    pub edition: u64,
 }
 
 impl FieldMap {
@@ -136,7 +138,7 @@ struct Surface;
 
 pub fn plugin(app: &mut App) {
     let image = app.world_mut().add_asset(textures::plain([SIDE, SIDE], &vec![[0, 0, 0, 255]; SIDE * SIDE]));
-    app.insert_resource(FieldMap { image, drawn: None, task: None })
+    app.insert_resource(FieldMap { image, drawn: None, task: None, edition: 0 })
         .add_systems(Startup, spawn)
         .add_systems(Update, draw.run_if(resource_exists::<Live>).in_set(Phase::Show));
 }
@@ -168,7 +170,7 @@ fn draw(
     visibility.set_if_neq(if settings.field_map { Visibility::Inherited } else { Visibility::Hidden });
     if let Some(image) = map.task.as_mut().and_then(check_ready) {
         images.insert(&map.image, image)?;
-        map.task = None;
+        (map.task, map.edition) = (None, map.edition + 1);
     }
     if settings.field_map && map.task.is_none() {
         let sources = Sources::of(live.simulation());

@@ -27,8 +27,8 @@ impl Layers {
         eased
             * match layer {
                 Layer::Pcb => Vec3::ZERO,
-                Layer::Diffuser => Vec3::new(0.0, 2.3, -4.6),
-                Layer::Insert => Vec3::new(0.0, 4.0, -5.8),
+                Layer::Diffuser => Vec3::new(0.0, 2.1, -5.7),
+                Layer::Insert => Vec3::new(0.0, 3.6, -6.4),
             }
     }
 }

@@ -21,6 +21,7 @@ fn outline(mut gizmos: Gizmos, shown: Res<Shown>, settings: Res<Settings>, layer
         }
     }
     for &(_, at) in shown.pieces.iter().filter(|(_, at)| at.y > 0.1 && at.xz().abs().max_element() < 4.0) {
-        gizmos.circle(level(at), 0.2, hex(0xffffff));
+        gizmos.circle(level(at), 0.2, Color::WHITE);
+        gizmos.line(at.with_y(0.0) + surface, at + surface, Color::WHITE);
     }
 }

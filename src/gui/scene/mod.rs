@@ -8,6 +8,7 @@ mod layers;
 mod lettering;
 mod markers;
 mod pcb;
+pub mod picture;
 pub mod pieces;
 mod shapes;
 pub mod staunton;
@@ -24,6 +25,7 @@ const HALF_WIDTH: f32 = 4.46;
 
 pub fn plugin(app: &mut App) {
     app.add_plugins((
+        picture::plugin,
         camera::plugin,
         layers::plugin,
         board::plugin,

@@ -60,11 +60,11 @@ fn follow(
     let track = &pair.tracks[*side];
     let sensed: Vec<Square> =
         Square::all().filter(|&at| track.is_occupied(at, *cursor) == Some(true)).collect();
-    *shown = Shown {
+    shown.set_if_neq(Shown {
         pieces: sensed.iter().map(|&square| (None, scene::centre(square))).collect(),
         has_spares: false,
         lit: shown::lit(&pair.board, |chain| track.colours(chain, *cursor)),
         sensed,
         troubled: pair.differing(*cursor),
-    };
+    });
 }
