@@ -29,10 +29,8 @@ fn main() {
         );
         let figure = |report: &serde_json::Value, key: &str| report[key].as_f64().unwrap();
         let first = window.wait_for(|report| figure(report, "simulated_s") > 1.0);
-        let [x, y] = window::pixel(&first, "e4");
-        screen.xdotool(&format!("mousemove {x} {y}"));
         let last = window.wait_for(|report| figure(report, "frames") >= figure(&first, "frames") + FRAMES);
-        screen.xdotool("key ctrl+q");
+        screen.press("ctrl+q");
         window.closes();
         let per_second = |key| {
             (figure(&last, key) - figure(&first, key)) / (figure(&last, "wall_s") - figure(&first, "wall_s"))

@@ -18,6 +18,11 @@ fn colour_at(folder: &Folder, name: &str, [x, y]: [u32; 2]) -> ([u8; 3], [u32; 2
     (bytes.as_chunks().0[(y * info.width + x) as usize], [info.width, info.height])
 }
 
+/// With no window manager, the window's corner is the screen's.
+fn pixel(report: &serde_json::Value, square: &str) -> [u32; 2] {
+    serde_json::from_value(report["squares"][square].clone()).unwrap()
+}
+
 fn screenshot(folder: &Folder, arguments: &[&str]) -> (Ran, impl Fn(&str) -> [u32; 2] + use<>) {
     let screen = Screen::new();
     let mut command = folder.command();
@@ -34,7 +39,7 @@ fn screenshot(folder: &Folder, arguments: &[&str]) -> (Ran, impl Fn(&str) -> [u3
     ]);
     let ran = Ran::of(screen.shows(command.args(arguments)));
     let report = window::read_report(&folder.path("report.json")).unwrap_or_default();
-    (ran, move |square| window::pixel(&report, square))
+    (ran, move |square| pixel(&report, square))
 }
 
 #[test]
@@ -53,11 +58,11 @@ fn a_drag_from_e2_to_e4_is_saved_and_replays_without_a_window() {
     let window =
         Window::open(&screen, folder.command().args(["gui", "--view", "top"]), &folder.path("report.json"));
     let report = window.wait_for(|report| report["simulated_s"].as_f64() > Some(0.5));
-    let [from, to] = ["e2", "e4"].map(|square| window::pixel(&report, square));
+    let [from, to] = ["e2", "e4"].map(|square| pixel(&report, square));
     screen.xdotool(&format!("mousemove {} {} mousedown 1 sleep 0.5", from[0], from[1]));
     screen.xdotool(&format!("mousemove {} {} sleep 0.5 mouseup 1", to[0] + 9, to[1] - 7));
     window.wait_for(|report| report["moves"] == "e2e4");
-    screen.xdotool("key ctrl+s key ctrl+q");
+    screen.press("ctrl+s ctrl+q");
     window.closes();
 
     assert!(folder.read("recording.yaml").contains("path: { piece: e2"));

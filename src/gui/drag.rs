@@ -10,7 +10,10 @@ use super::{
         moment::Deed,
     },
 };
-use crate::{chess::Piece, simulation::Point};
+use crate::{
+    chess::{Piece, Role},
+    simulation::Point,
+};
 use bevy::{prelude::*, window::WindowEvent};
 use bevy_egui::{EguiContexts, egui};
 use std::time::{Duration, Instant};
@@ -86,14 +89,15 @@ impl Sight<'_> {
 /// How far along the ray it meets a piece, taken as a stack of balls: wide at the foot and slim above.
 fn hit(ray: Ray3d, piece: Piece, place: Vec3, scale: f32) -> Option<f32> {
     let (radius, height) = staunton::size(Some(piece.role));
-    let slim = 0.6 * radius;
-    let stem = (1..=8).map(|step| ((height - slim) * step as f32 / 8.0, slim));
+    // A king's cross is too thin to hide the pawn behind it.
+    let (slim, cross) = (0.6 * radius, if piece.role == Role::King { 0.24 } else { 0.0 });
+    let stem = (1..=8).map(|step| ((height - cross - slim) * step as f32 / 8.0, slim));
     let meets = |(up, radius): (f32, f32)| {
         let middle = place + Vec3::Y * up * scale;
         let along = (middle - ray.origin).dot(*ray.direction);
         (ray.get_point(along).distance(middle) < radius * scale).then_some(along)
     };
-    stem.chain([(0.0, 1.1 * radius)]).filter_map(meets).min_by(f32::total_cmp)
+    stem.chain([(0.0, 1.1 * radius), (height - 0.12, 0.1)]).filter_map(meets).min_by(f32::total_cmp)
 }
 
 impl Pointer {

@@ -47,6 +47,12 @@ impl Screen {
         command.env("DISPLAY", &self.name).env("WINIT_X11_SCALE_FACTOR", "1")
     }
 
+    /// With no window manager, nothing else gives the window the keyboard.
+    pub fn press(&self, keys: &str) {
+        self.xdotool("search --name ^hallsim$ windowfocus --sync");
+        self.xdotool(&format!("key {keys}"));
+    }
+
     pub fn xdotool(&self, words: &str) {
         let status = self.shows(&mut Command::new("xdotool")).args(words.split(' ')).status();
         assert!(status.expect("xdotool is installed").success(), "xdotool {words}");
@@ -96,9 +102,4 @@ fn poll<T>(mut look: impl FnMut() -> Option<T>) -> T {
 
 pub fn read_report(path: &Path) -> Option<Value> {
     serde_json::from_slice(&std::fs::read(path).ok()?).ok()
-}
-
-/// With no window manager, the window's corner is the screen's.
-pub fn pixel(report: &Value, square: &str) -> [u32; 2] {
-    serde_json::from_value(report["squares"][square].clone()).unwrap()
 }

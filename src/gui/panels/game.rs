@@ -24,13 +24,9 @@ impl Default for Form {
 
 pub fn show(ui: &mut Ui, live: &Live, form: &mut Form) {
     let simulation = live.simulation();
-    ui.horizontal_wrapped(|ui| {
-        for (index, button) in simulation.board().buttons.iter().enumerate() {
-            if ui.button(format!("Press {}", printable(&button.name))).clicked() {
-                live.perform(Deed::Press(index));
-            }
-        }
-    });
+    if !simulation.board().buttons.is_empty() {
+        ui.horizontal_wrapped(|ui| buttons(ui, live));
+    }
     let Some(engine) = simulation.engine() else {
         ui.weak("The engine is off, so nothing follows the game. It is on with the reference firmware, or with `engine: true` in a scenario.");
         return;
@@ -56,6 +52,14 @@ pub fn show(ui: &mut Ui, live: &Live, form: &mut Form) {
         ui.weak("Drag a piece to move it, and the LEDs show where it can go. Spare pieces stand beside the board. H lists the keys.");
     }
     moves(ui, engine.game());
+}
+
+fn buttons(ui: &mut Ui, live: &Live) {
+    for (index, button) in live.simulation().board().buttons.iter().enumerate() {
+        if ui.button(format!("Press {}", printable(&button.name))).clicked() {
+            live.perform(Deed::Press(index));
+        }
+    }
 }
 
 fn moves(ui: &mut Ui, game: &Game) {

@@ -22,7 +22,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
     ui.horizontal_wrapped(|ui| {
         for (rail, name) in names.iter().enumerate() {
             let volts = simulation.rails().voltage(now, rail).as_volts();
-            ui.label(style::code(format!("{name}\u{a0}{volts:.2}\u{a0}V"), colour(rail)));
+            ui.label(style::code(format!("{name}\u{a0}{volts:.3}\u{a0}V"), colour(rail)));
         }
     });
     let (height, nominal) = ((ui.available_height() - 30.0) / 2.0, board.supply.voltage.as_volts());
@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
         }
     });
     let (drawn, limit) = (simulation.rails().supply_current(now), board.supply.limit);
-    ui.label(style::code(format!("supply {drawn:.2} of {limit}"), style::WARM));
+    ui.label(style::code(format!("supply {:.3} A of {limit}", drawn.as_amps()), style::WARM));
     style::strip_chart("amps", now, ui.available_height()).include_y(0.0).show(ui, |plot| {
         let points = series.points(0);
         if points.iter().any(|[_, amps]| *amps > limit.as_amps() / 2.0) {

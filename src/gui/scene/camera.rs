@@ -10,7 +10,7 @@ use crate::gui::{Phase, Quality, Settings};
 use bevy::{
     camera::visibility::RenderLayers,
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
-    light::{ShadowFilteringMethod, cluster::ClusterConfig},
+    light::{DirectionalLightShadowMap, ShadowFilteringMethod, cluster::ClusterConfig},
     prelude::*,
 };
 use bevy_egui::{EguiGlobalSettings, PrimaryEguiContext};
@@ -72,6 +72,7 @@ fn spawn(
             ShadowFilteringMethod::Hardware2x2,
         ));
     }
+    commands.insert_resource(DirectionalLightShadowMap { size: if quality.is_fine { 4096 } else { 1024 } });
     egui.auto_create_primary_context = false;
     commands.spawn((PrimaryEguiContext, Camera2d, RenderLayers::none(), Msaa::Off));
 }
@@ -131,8 +132,8 @@ impl Shot {
     fn of(preset: Preset, exploded: bool, aspect: f32) -> Self {
         let (yaw, pitch) = match preset {
             Preset::White if exploded => (0.0, 0.72),
-            Preset::White => (0.0, 0.82),
-            Preset::Black => (PI, 0.82),
+            Preset::White => (0.0, 0.92),
+            Preset::Black => (PI, 0.92),
             Preset::Corner => (0.42, 0.72),
             Preset::Top => (0.0, FRAC_PI_2 - 0.001),
             Preset::Side => (FRAC_PI_2, 0.16),

@@ -196,7 +196,7 @@ mod tests {
             let mm = |texel: usize| (texel as f64 + 0.5) * 50.0 / PER_SQUARE as f64;
             let felt = simulation.field(Point { x: mm(column), y: 400.0 - mm(row), z: 0.0 }).as_mt();
             assert!(
-                (f64::from(field[row * SIDE + column]) - felt).abs() < 0.05,
+                (f64::from(field[row * SIDE + column]) - felt).abs() < 0.02 + 0.005 * felt.abs(),
                 "{column}, {row}: {felt} mT"
             );
         }

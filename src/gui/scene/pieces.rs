@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     chess::{Piece, Role, Side},
-    gui::{Phase, Settings, shown::Shown},
+    gui::{Phase, Quality, Settings, shown::Shown},
 };
 use bevy::{light::NotShadowCaster, prelude::*};
 use std::f32::consts::PI;
@@ -36,6 +36,7 @@ struct Set {
 
 impl FromWorld for Set {
     fn from_world(world: &mut World) -> Self {
+        let is_fine = world.resource::<Quality>().is_fine;
         let roles = Role::ALL.map(Some).into_iter().chain([None]);
         let woods = [(0xffecc8, 0.38), (0x352a27, 0.3)].map(|(colour, roughness)| {
             let solid =
@@ -57,7 +58,7 @@ impl FromWorld for Set {
             ..default()
         };
         Self {
-            meshes: roles.map(|role| world.add_asset(staunton::mesh(role))).collect(),
+            meshes: roles.map(|role| world.add_asset(staunton::mesh(role, is_fine))).collect(),
             woods,
             shade: (
                 world.add_asset(sheet(Vec3::Y * 0.003, Vec2::splat(3.1), Color::WHITE)),
@@ -75,7 +76,8 @@ struct Slot {
 }
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Set>().add_systems(Update, (add_slots, fill_slots).chain().in_set(Phase::Show));
+    app.add_systems(Startup, |world: &mut World| _ = world.init_resource::<Set>())
+        .add_systems(Update, (add_slots, fill_slots).chain().in_set(Phase::Show));
 }
 
 fn add_slots(mut commands: Commands, shown: Res<Shown>, set: Res<Set>, mut slots: Local<usize>) {

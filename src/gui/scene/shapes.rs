@@ -83,7 +83,7 @@ pub fn track(from: Vec3, to: Vec3, width: f32, colour: Color) -> Mesh {
 }
 
 pub fn ball(at: Vec3, radius: f32, colour: Color) -> Mesh {
-    Sphere::new(radius).mesh().uv(10, 6).translated_by(at).painted(colour)
+    Sphere::new(radius).mesh().uv(8, 5).translated_by(at).painted(colour)
 }
 
 /// A smooth skin over rings of equal length. Seen from the last ring, each runs clockwise.

@@ -226,7 +226,11 @@ impl Driver {
                 }
                 self.bench.perform(deed)?;
             }
-            Order::ToggleExpectation(at, condition) => self.bench.toggle_expectation(at, condition),
+            Order::ToggleExpectation(at, condition) => {
+                let verb =
+                    if self.bench.toggle_expectation(at, condition.clone()) { "Added" } else { "Removed" };
+                tell(&self.news, Ok(format!("{verb} expect: {{ {condition} }}")));
+            }
             Order::Begin => {
                 self.paused = false;
                 self.set_off();

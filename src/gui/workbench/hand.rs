@@ -85,6 +85,7 @@ impl Hand {
                     self.held = Some(Held { id, home: None, stroke });
                 }
                 (Intent::Move(to), Some(mut held)) => {
+                    held.stroke.skip_first_rest(simulation.now());
                     self.carry(held.id, &mut held.stroke, Time::ZERO, &[rounded(to)], simulation);
                     self.held = Some(held);
                 }

@@ -166,13 +166,15 @@ impl Workbench {
         self.present.perform(&deed)
     }
 
-    /// Adds an expectation, or takes it away if it is there.
-    pub fn toggle_expectation(&mut self, at: Time, condition: String) {
+    /// Adds an expectation, or takes it away if it is there. Says whether it added it.
+    pub fn toggle_expectation(&mut self, at: Time, condition: String) -> bool {
         let expectation = (at, condition);
-        match self.expectations.binary_search(&expectation) {
+        let found = self.expectations.binary_search(&expectation);
+        match found {
             Ok(index) => _ = self.expectations.remove(index),
             Err(index) => self.expectations.insert(index, expectation),
         }
+        found.is_err()
     }
 
     /// Flashes the firmware if its file has changed, and says whether it did.

@@ -10,6 +10,7 @@ use crate::{
 /// How far a saved path may stray from the drag. At a hand's height, a sensor barely feels the magnet.
 const STRAY_MM: f64 = 0.5;
 const STRAY_ALOFT_MM: f64 = 20.0;
+
 const WAYPOINTS_PER_LINE: usize = 3;
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,13 @@ impl Stroke {
 
     pub fn lasts(&self) -> Time {
         self.last().after
+    }
+
+    /// If the piece has not moved yet, the stroke begins `now` instead.
+    pub fn skip_first_rest(&mut self, now: Time) {
+        if self.through.len() == 1 {
+            self.began = now;
+        }
     }
 
     /// The piece rested until `now`, and then follows `through`.
