@@ -54,7 +54,8 @@ impl Modifiers {
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, obey.in_set(Phase::Input));
+    // A drag and then Ctrl+S can arrive in one frame.
+    app.add_systems(Update, obey.after(Phase::Input).before(Phase::Show));
 }
 
 fn obey(

@@ -98,7 +98,7 @@ impl Plugin for Panels {
     fn build(&self, app: &mut App) {
         let mut layout = Layout { open: [Tab::Game, Tab::Serial], help: false, stride: Time::ms(10) };
         self.0.iter().for_each(|&tab| layout.open(tab));
-        app.add_plugins(EguiPlugin { bindless_mode_array_size: None, ..default() })
+        app.add_plugins(EguiPlugin { bindless_mode_array_size: None })
             .insert_resource(layout)
             .add_systems(EguiPrimaryContextPass, draw.in_set(Phase::Panels));
     }

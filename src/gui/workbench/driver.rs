@@ -2,10 +2,11 @@
 
 use super::{
     Source, Workbench,
+    hand::Intent,
     logs::Mark,
     moment::{Deed, Moment},
     recording::Recording,
-    saving::{self, Draft},
+    scribe::{News, Noticeboard, Scribe},
 };
 use crate::{host::port::Pty, input::Error, units::Time};
 use std::{
@@ -40,13 +41,6 @@ pub enum Order {
     Save(PathBuf),
     Open(Source),
     Quit,
-}
-
-/// A passing word for the person at the window.
-#[derive(Clone)]
-pub struct News {
-    pub text: Result<String, String>,
-    pub since: Instant,
 }
 
 /// The workbench at one instant, for the window to draw.
@@ -99,18 +93,16 @@ pub struct Driver {
     progress: VecDeque<(Time, Instant)>,
     /// The port, until a program opens it or a person will not wait.
     port: Option<Pty>,
-    /// Where the recording is kept up to date, and what was last written there.
-    record: Option<(PathBuf, Recording, Vec<(Time, String)>)>,
-    writer: Option<JoinHandle<()>>,
-    news: Arc<Mutex<Option<News>>>,
+    scribe: Scribe,
+    news: Noticeboard,
 }
 
 impl Driver {
     pub fn new(bench: Workbench, record: Option<PathBuf>) -> Result<Self, Error> {
-        record.iter().try_for_each(|path| crate::input::OutputFile::create(path).map(drop))?;
+        let news = Noticeboard::default();
         Ok(Self {
             port: bench.source.pty.as_deref().map(Pty::at).transpose()?,
-            record: record.map(|path| (path, bench.latest().recording.clone(), Vec::new())),
+            scribe: Scribe::new(record, &bench, news.clone())?,
             anchor: (bench.present.now(), Instant::now()),
             bench,
             made: Instant::now(),
@@ -118,8 +110,7 @@ impl Driver {
             speed: 1.0,
             seeking: None,
             progress: VecDeque::new(),
-            writer: None,
-            news: Arc::default(),
+            news,
         })
     }
 
@@ -137,8 +128,10 @@ impl Driver {
             let mut rest = if self.take_turn() { Duration::ZERO } else { TURN };
             loop {
                 match inbox.recv_timeout(std::mem::take(&mut rest)) {
-                    Ok(Order::Quit) | Err(RecvTimeoutError::Disconnected) => return self.close(),
-                    Ok(order) => self.obey(order).unwrap_or_else(|error| tell(&self.news, Err(error))),
+                    Ok(Order::Quit) | Err(RecvTimeoutError::Disconnected) => {
+                        return self.scribe.close(&self.bench);
+                    }
+                    Ok(order) => self.obey(order).unwrap_or_else(|error| self.news.post(Err(error))),
                     Err(RecvTimeoutError::Timeout) => break,
                 }
             }
@@ -221,7 +214,8 @@ impl Driver {
         let now = self.seeking.unwrap_or(self.bench.present.now());
         match order {
             Order::Do(deed) => {
-                if matches!(deed, Deed::Hand(_)) {
+                // A drag that was paused halfway stays so, and its rest can be stepped through.
+                if matches!(deed, Deed::Hand(Intent::Grab(_) | Intent::Bring(..))) {
                     self.pause(false);
                 }
                 self.bench.perform(deed)?;
@@ -229,7 +223,7 @@ impl Driver {
             Order::ToggleExpectation(at, condition) => {
                 let verb =
                     if self.bench.toggle_expectation(at, condition.clone()) { "Added" } else { "Removed" };
-                tell(&self.news, Ok(format!("{verb} expect: {{ {condition} }}")));
+                self.news.post(Ok(format!("{verb} expect: {{ {condition} }}")));
             }
             Order::Begin => {
                 self.paused = false;
@@ -244,7 +238,7 @@ impl Driver {
             Order::Seek(time) => self.seek(time)?,
             Order::StepForward(span) => self.seek(now + span)?,
             Order::StepBack(span) => self.seek(now - span)?,
-            Order::Save(path) => self.save(self.bench.draft(&path), true),
+            Order::Save(path) => self.scribe.save(self.bench.draft(&path)),
             Order::Open(source) => {
                 // The old port must let go of its link first.
                 (self.bench, self.port) = (Workbench::open(source)?, None);
@@ -261,54 +255,9 @@ impl Driver {
         self.progress.push_back((self.bench.present.now(), Instant::now()));
         self.progress.drain(..self.progress.len().saturating_sub(5));
         if self.bench.reload_firmware() {
-            tell(&self.news, Ok("Loaded the new firmware".into()));
+            self.news.post(Ok("Loaded the new firmware".into()));
         }
-        if self.writer.as_ref().is_none_or(JoinHandle::is_finished)
-            && let Some(draft) = self.unsaved()
-        {
-            self.save(draft, false);
-        }
-    }
-
-    /// What `--record` has yet to write. A new run leaves the file alone until something is done in it.
-    fn unsaved(&mut self) -> Option<Draft> {
-        let (path, recording, expectations) = self.record.as_mut()?;
-        let (latest, expected) = (&self.bench.latest().recording, &self.bench.expectations);
-        let is_empty = latest.entries().is_empty() && expected.is_empty();
-        if is_empty || (latest.is_clone_of(recording) && expected == expectations) {
-            return None;
-        }
-        (*recording, *expectations) = (latest.clone(), expected.clone());
-        Some(self.bench.draft(path))
-    }
-
-    /// Writes on another thread, in the order asked, so that the board keeps time meanwhile.
-    fn save(&mut self, draft: Draft, announce: bool) {
-        let (news, earlier) = (self.news.clone(), self.writer.take());
-        self.writer = Some(thread::spawn(move || {
-            earlier.map(JoinHandle::join);
-            let (path, can_replay) = (draft.path.clone(), !draft.has_companions);
-            let saved = format!("Saved {}", path.display());
-            match draft.write() {
-                Err(error) => tell(&news, Err(error)),
-                Ok(()) if announce && can_replay => {
-                    tell(&news, Ok(format!("{saved}; replaying it…")));
-                    thread::spawn(move || match saving::replay(&path) {
-                        Ok(()) => tell(&news, Ok(format!("{saved}, and it passes"))),
-                        Err(error) => tell(&news, Err(Error::new(format!("{saved}, but it fails: {error}")))),
-                    });
-                }
-                Ok(()) if announce => tell(&news, Ok(saved)),
-                Ok(()) => {}
-            }
-        }));
-    }
-
-    fn close(mut self) -> Result<(), Error> {
-        self.writer.take().map(JoinHandle::join);
-        let Some((path, ..)) = &self.record else { return Ok(()) };
-        let is_empty = self.bench.latest().deeds == 0 && self.bench.expectations.is_empty();
-        if is_empty && path.exists() { Ok(()) } else { self.bench.draft(path).write() }
+        self.scribe.keep_up(&self.bench);
     }
 
     fn view(&self) -> View {
@@ -327,19 +276,14 @@ impl Driver {
             marks: latest.logs.marks.clone(),
             recording: latest.recording.clone(),
             expectations: bench.expectations.clone(),
-            can_rewind: bench.can_rewind(),
+            can_rewind: bench.can_rewind() && self.port.is_none(),
             paused: self.paused,
             speed: self.speed,
             speed_reached,
             age: self.made.elapsed(),
             awaits_port: self.port.is_some(),
             trouble: bench.trouble(),
-            news: self.news.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            news: self.news.latest(),
         }
     }
-}
-
-fn tell(news: &Mutex<Option<News>>, text: Result<String, Error>) {
-    let text = text.map_err(|error| error.to_string());
-    *news.lock().unwrap_or_else(PoisonError::into_inner) = Some(News { text, since: Instant::now() });
 }

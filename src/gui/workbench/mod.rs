@@ -8,6 +8,7 @@ pub mod moment;
 pub mod recording;
 mod reload;
 mod saving;
+mod scribe;
 mod script;
 mod stroke;
 #[cfg(test)]

@@ -343,6 +343,13 @@ fn firmware_reloads_under_the_pieces_and_a_broken_file_is_reported() {
     assert!(desk.saved().contains("../image.elf"));
 }
 
+#[test]
+fn a_recording_may_not_replace_the_scenario_that_is_open() {
+    let desk = Desk::with("steps: []");
+    let refusal = Driver::new(desk.bench, Some(desk.folder.path().join("./opened.yaml"))).err().unwrap();
+    assert!(refusal.to_string().contains("would replace it"));
+}
+
 fn view_when(remote: &Remote, holds: impl Fn(&View) -> bool) -> Arc<View> {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !holds(&remote.view()) {
