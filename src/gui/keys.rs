@@ -2,6 +2,7 @@
 
 use super::{
     Phase, Preset, Settings, Source,
+    backlog::Backlog,
     live::Live,
     panels::{Layout, SPEEDS, Tab},
     traces::Traces,
@@ -59,15 +60,19 @@ pub fn plugin(app: &mut App) {
 }
 
 fn obey(
-    mut events: MessageReader<WindowEvent>,
+    (mut events, backlog): (MessageReader<WindowEvent>, Res<Backlog>),
     (live, mut traces): (Option<Res<Live>>, Option<ResMut<Traces>>),
     (mut settings, mut layout): (ResMut<Settings>, ResMut<Layout>),
     mut contexts: EguiContexts,
     mut exit: MessageWriter<AppExit>,
-    mut modifiers: Local<Modifiers>,
+    (mut modifiers, mut waiting): (Local<Modifiers>, Local<Vec<WindowEvent>>),
 ) {
+    waiting.extend(events.read().cloned());
+    if backlog.is_behind {
+        return;
+    }
     let is_typing = contexts.ctx_mut().is_ok_and(|panels| panels.text_edit_focused());
-    for event in events.read() {
+    for event in &std::mem::take(&mut *waiting) {
         modifiers.follow(event);
         if let (WindowEvent::FileDragAndDrop(FileDragAndDrop::DroppedFile { path_buf, .. }), Some(live)) =
             (event, &live)

@@ -1,5 +1,6 @@
 //! The 3D workbench.
 
+mod backlog;
 mod drag;
 mod keys;
 mod live;
@@ -17,7 +18,7 @@ pub use workbench::Source;
 
 use crate::{board::Board, chess::Square, input::Error, scenario::Verdict};
 use bevy::{
-    log::{Level, LogPlugin},
+    log::{Level, LogPlugin, tracing_subscriber::fmt},
     prelude::*,
     render::{RenderPlugin, pipelined_rendering::PipelinedRenderingPlugin, renderer::RenderAdapterInfo},
     window::WindowResolution,
@@ -121,7 +122,12 @@ fn window(options: &Options) -> Result<App, Error> {
     let window = Window { title: "hallsim".into(), resolution, ..default() };
     let plugins = DefaultPlugins
         .set(WindowPlugin { primary_window: Some(window), ..default() })
-        .set(LogPlugin { level: Level::ERROR, filter: String::new(), ..default() })
+        .set(LogPlugin {
+            level: Level::ERROR,
+            filter: "wgpu_hal=off".into(),
+            fmt_layer: |_| Some(Box::new(fmt::layer().with_ansi(false).with_writer(std::io::stderr))),
+            ..default()
+        })
         // A first frame, and a screenshot, must not lack what is still being compiled.
         .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
         .disable::<PipelinedRenderingPlugin>();
@@ -135,7 +141,10 @@ fn window(options: &Options) -> Result<App, Error> {
     }));
     std::panic::set_hook(hook);
     app.map_err(|panic| {
-        let cause = panic.downcast_ref::<String>().map_or("no cause was given", String::as_str);
+        let cause = panic
+            .downcast_ref::<String>()
+            .and_then(|text| text.split([':', '!']).next())
+            .unwrap_or("no cause was given");
         Error::new(format!("cannot open a window on this display: {cause}")).help(
             "the window needs X11 and a Vulkan driver on Linux; `hallsim run` plays scenarios without them",
         )
@@ -166,7 +175,7 @@ fn show(mut app: App, options: Options) -> Result<(), Error> {
             traces::plugin,
             scene::plugin,
         ))
-        .add_plugins((drag::plugin, keys::plugin));
+        .add_plugins((backlog::plugin, drag::plugin, keys::plugin));
     if let Some(path) = options.screenshot {
         app.add_plugins(screenshot::Shoot { path, failure: failure.clone() });
     }

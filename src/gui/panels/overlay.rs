@@ -50,11 +50,7 @@ fn card(context: &Context, stage: Rect, corner: Align2, takes_clicks: bool, cont
         Area::new(format!("{corner:?}").into()).pivot(corner).interactable(takes_clicks).fade_in(false);
     area.fixed_pos(corner.pos_in_rect(&stage.shrink(10.0))).show(context, |ui| {
         ui.set_max_width((stage.width() - 40.0).max(100.0));
-        Frame::new()
-            .fill(style::PANEL.gamma_multiply(0.96))
-            .corner_radius(6.0)
-            .inner_margin(9.0)
-            .show(ui, contents);
+        Frame::new().fill(style::PANEL).corner_radius(6.0).inner_margin(9.0).show(ui, contents);
     });
 }
 

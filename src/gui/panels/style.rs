@@ -9,7 +9,7 @@ use bevy_egui::egui::{
     self, Color32, Context, FontId, Frame, Margin, RichText, ScrollArea, Stroke, TextStyle, TextWrapMode, Ui,
     UiBuilder,
 };
-use egui_plot::{AxisHints, Plot};
+use egui_plot::{AxisHints, GridInput, GridMark, Plot};
 
 pub const PANEL: Color32 = Color32::from_rgb(24, 26, 31);
 pub const WELL: Color32 = Color32::from_rgb(14, 15, 19);
@@ -97,8 +97,22 @@ pub fn led(colour: Colour) -> Color32 {
     if colour == Colour::OFF { CONTROL } else { Color32::from_rgb(red, green, blue) }
 }
 
+/// The next step of 1, 2 or 5 times a power of ten.
+pub fn round_step(least: f64) -> f64 {
+    let decade = 10f64.powf(least.log10().floor());
+    decade * [1.0, 2.0, 5.0].into_iter().find(|times| decade * times >= least).unwrap_or(10.0)
+}
+
 /// A plot of the seconds before `now`.
 pub fn strip_chart(name: &str, now: Time, height: f32) -> Plot<'static> {
+    let grid = |lines: f64| {
+        move |input: GridInput| {
+            let step_size = round_step((input.bounds.1 - input.bounds.0).max(1e-6) / lines);
+            let counts =
+                (input.bounds.0 / step_size).ceil() as i64..=(input.bounds.1 / step_size).floor() as i64;
+            counts.map(|count| GridMark { value: count as f64 * step_size, step_size }).collect()
+        }
+    };
     Plot::new(name)
         .height(height.max(60.0))
         .include_x((now - PLOT_SPAN).as_secs())
@@ -110,6 +124,8 @@ pub fn strip_chart(name: &str, now: Time, height: f32) -> Plot<'static> {
                 .formatter(|mark, _| format!("{} s", trimmed(mark.value, 3))),
         ])
         .custom_y_axes(vec![AxisHints::new_y().label_spacing(12.0..=13.0).min_thickness(30.0)])
+        .x_grid_spacer(grid(5.0))
+        .y_grid_spacer(grid(f64::from(height / 28.0).max(3.0)))
         .grid_color(CONTROL)
         .allow_drag(false)
         .allow_zoom(false)

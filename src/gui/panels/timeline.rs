@@ -131,9 +131,7 @@ impl Ruler {
         let (rect, response) = ui.allocate_exact_size(size, Sense::CLICK | Sense::DRAG);
         let ruler = Self { rect, response, from, span: (to - from).max(1e-6) };
         ui.painter().rect_filled(rect, 3.0, style::WELL);
-        let least = ruler.span * 70.0 / f64::from(rect.width());
-        let decade = 10f64.powf(least.log10().floor());
-        let step = decade * [1.0, 2.0, 5.0].into_iter().find(|times| decade * times >= least).unwrap_or(10.0);
+        let step = style::round_step(ruler.span * 70.0 / f64::from(rect.width()));
         for seconds in ((from / step).ceil() as u64..=(to / step) as u64).map(|count| count as f64 * step) {
             let (x, label) = (ruler.x(seconds), format!("{} s", trimmed(seconds, 6)));
             let painter = ui.painter_at(rect);

@@ -138,11 +138,17 @@ impl Shot {
             Preset::Top => (0.0, FRAC_PI_2 - 0.001),
             Preset::Side => (FRAC_PI_2, 0.16),
         };
-        let lifted = Layers { open: f32::from(exploded) }.offset(Layer::Insert);
+        let lifted = Layers { open: f32::from(exploded && preset != Preset::Top), is_cleared: false }
+            .offset(Layer::Insert);
         let corners = [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)].into_iter().flat_map(|(x, z)| {
             let (frame, tray) = (Vec3::new(HALF_WIDTH, DESK, HALF_WIDTH), Vec3::new(TRAY + 0.45, DESK, 2.7));
             let side = Vec3::new(x, 1.0, z);
-            [frame * side, tray * side, Vec3::new(3.6, 1.75, 3.6) * side + lifted]
+            [
+                frame * side,
+                tray * side,
+                Vec3::new(4.0, 0.0, 4.0) * side + lifted,
+                Vec3::new(3.6, 1.75, 3.6) * side + lifted,
+            ]
         });
         let turn = Quat::from_rotation_y(yaw) * Quat::from_rotation_x(-pitch);
         let seen: Vec<Vec3> = corners.map(|corner| turn.inverse() * corner).collect();

@@ -1,6 +1,6 @@
 //! The stack's layers, which the exploded view lifts apart.
 
-use crate::gui::{Phase, Quality, Settings};
+use crate::gui::{Phase, Preset, Quality, Settings};
 use bevy::prelude::*;
 
 const SECONDS_TO_OPEN: f32 = 0.5;
@@ -18,12 +18,15 @@ pub enum Layer {
 pub struct Layers {
     /// From 0 to 1.
     pub open: f32,
+    /// For a camera overhead, the upper layers go right out of the picture.
+    pub is_cleared: bool,
 }
 
 impl Layers {
     /// Up and back, so that the PCB can be seen from the front.
     pub fn offset(&self, layer: Layer) -> Vec3 {
-        let eased = EaseFunction::SmoothStep.sample_clamped(self.open);
+        let eased =
+            EaseFunction::SmoothStep.sample_clamped(self.open) * if self.is_cleared { 1.55 } else { 1.0 };
         eased
             * match layer {
                 Layer::Pcb => Vec3::ZERO,
@@ -42,7 +45,8 @@ pub fn plugin(app: &mut App) {
 fn open(mut layers: ResMut<Layers>, settings: Res<Settings>, quality: Res<Quality>, time: Res<Time<Real>>) {
     let stride = if quality.animates { time.delta_secs() / SECONDS_TO_OPEN } else { 1.0 };
     let open = (layers.open + if settings.exploded { stride } else { -stride }).clamp(0.0, 1.0);
-    layers.set_if_neq(Layers { open });
+    let is_cleared = settings.preset.map_or(layers.is_cleared, |preset| preset == Preset::Top);
+    layers.set_if_neq(Layers { open, is_cleared });
 }
 
 fn lift(layers: Res<Layers>, mut members: Query<(&Layer, &mut Transform)>) {

@@ -16,7 +16,7 @@ use bevy_panorbit_camera::PanOrbitCameraSystemSet;
 
 /// The panels take this many frames to find their sizes.
 const FIRST_FRAME: u32 = 2;
-/// A new material or texture may miss the frame in which it is made.
+/// A new mesh or texture may miss the frame in which it is made.
 const FRAMES_AFTER_A_CHANGE: u8 = 2;
 
 /// The part of the window that shows the board, in logical pixels.
@@ -81,10 +81,8 @@ fn redraw(
     mut drawn: Local<Option<(Settings, Transform, u64)>>,
 ) {
     let before = drawn.replace((settings.clone(), *camera.1, map.edition));
-    if before != *drawn || wiring.is_changed() || layers.is_changed() {
+    if before != *drawn || wiring.is_changed() || layers.is_changed() || shown.is_changed() {
         picture.frames_due = FRAMES_AFTER_A_CHANGE;
-    } else if shown.is_changed() {
-        picture.frames_due = picture.frames_due.max(1);
     }
     camera.0.is_active = picture.frames_due > 0 && frame.0 >= FIRST_FRAME;
     picture.frames_due -= u8::from(camera.0.is_active);

@@ -11,6 +11,9 @@ use crate::{
 };
 use std::path::Path;
 
+/// A sensor's change reaches the bus only with the next scan.
+const SECONDS_TO_SHOW: f64 = 0.1;
+
 /// What one trace shows. Each list is in order, by seconds along the timeline.
 #[derive(Default)]
 pub struct Track {
@@ -96,6 +99,8 @@ pub struct Pair {
     pub comparison: Comparison,
     pub tracks: [Track; 2],
     pub length: f64,
+    /// Where each difference is on the timeline.
+    places: Vec<f64>,
 }
 
 impl Pair {
@@ -112,15 +117,27 @@ impl Pair {
         })?;
         let read = |side| Track::read(paths[side], &board, |at| along(&comparison.anchors, side, at));
         let tracks = [read(0)?, read(1)?];
-        Ok(Self { length: tracks[0].end.max(tracks[1].end), board, comparison, tracks })
+        let length = tracks[0].end.max(tracks[1].end);
+        let mut pair = Self { board, comparison, tracks, length, places: Vec::new() };
+        pair.places =
+            pair.comparison.differences.iter().map(|difference| pair.place_of(difference)).collect();
+        Ok(pair)
     }
 
-    /// Each with the first place on the timeline where both traces have reached it.
+    /// The first place where both traces have reached a difference, and the board shows it.
+    fn place_of(&self, difference: &Difference) -> f64 {
+        let [one, other] = [0, 1].map(|side| along(&self.comparison.anchors, side, difference.at[side]));
+        let reached = one.max(other);
+        let soon = self.tracks.iter().flat_map(|track| {
+            let later = &track.changes[track.changes.partition_point(|&at| at <= reached)..];
+            later.iter().copied().take_while(|&at| at < reached + SECONDS_TO_SHOW)
+        });
+        let shows = |&at: &f64| difference.squares.iter().any(|&square| self.differs(square, at));
+        soon.chain([reached]).filter(shows).min_by(f64::total_cmp).unwrap_or(reached)
+    }
+
     pub fn differences(&self) -> impl Iterator<Item = (f64, &Difference)> {
-        self.comparison.differences.iter().map(|difference| {
-            let [one, other] = [0, 1].map(|side| along(&self.comparison.anchors, side, difference.at[side]));
-            (one.max(other), difference)
-        })
+        self.places.iter().copied().zip(&self.comparison.differences)
     }
 
     /// A trace's own time at a place on the timeline.
@@ -130,13 +147,14 @@ impl Pair {
 
     /// The squares on which the two traces disagree.
     pub fn differing(&self, at: f64) -> Vec<Square> {
-        let differs = |&square: &Square| {
-            let sensed = self.tracks.each_ref().map(|track| track.is_occupied(square, at));
-            let lit = self.tracks.each_ref().map(|track| track.led(&self.board, square, at));
-            matches!(sensed, [Some(one), Some(other)] if one != other)
-                || matches!(lit, [Some(one), Some(other)] if one != other)
-        };
-        Square::all().filter(differs).collect()
+        Square::all().filter(|&square| self.differs(square, at)).collect()
+    }
+
+    fn differs(&self, square: Square, at: f64) -> bool {
+        let sensed = self.tracks.each_ref().map(|track| track.is_occupied(square, at));
+        let lit = self.tracks.each_ref().map(|track| track.led(&self.board, square, at));
+        matches!(sensed, [Some(one), Some(other)] if one != other)
+            || matches!(lit, [Some(one), Some(other)] if one != other)
     }
 }
 
@@ -155,5 +173,39 @@ fn convert(anchors: &[[Time; 2]], from: usize, to: usize, at: f64) -> f64 {
         }
         (Some(nearest), None) | (None, Some(nearest)) => nearest.1 + (at - nearest.0),
         (None, None) => at,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        input::yaml::Node,
+        scenario::{Overrides, Scenario, Session},
+        trace::TraceWriter,
+    };
+
+    fn write_trace(path: &Path, steps: &str) {
+        let node = Node::from_text("x.yaml", &format!("engine: false\nsteps: [{steps}, {{ wait: 200 ms }}]"))
+            .unwrap();
+        let scenario = Scenario::read(node, &Overrides::default()).unwrap();
+        let file = std::fs::File::create(path).unwrap();
+        let mut writer = TraceWriter::new(file, "simulation", Some(scenario.board.to_json())).unwrap();
+        Session::start(scenario).unwrap().finish(&mut |event| writer.push(event).unwrap());
+        writer.finish().unwrap();
+    }
+
+    #[test]
+    fn a_later_run_is_lined_up_and_its_dead_sensor_shows_at_the_first_difference() {
+        let folder = tempfile::tempdir().unwrap();
+        let [good, bad] = ["good", "bad"].map(|name| folder.path().join(name));
+        let moves = "{ move: e4 }, { move: e5 }, { move: Nf3 }";
+        write_trace(&good, &format!("{{ wait: 100 ms }}, {moves}"));
+        write_trace(&bad, &format!("{{ wait: 1100 ms }}, {{ fault: {{ dead_sensor: e5 }} }}, {moves}"));
+        let pair = Pair::read([&good, &bad], None).unwrap();
+        let (at, _) = pair.differences().next().unwrap();
+        assert_eq!(pair.differing(at), ["e5".parse::<Square>().unwrap()]);
+        assert_eq!(pair.differing(at - 0.1), []);
+        assert!((pair.own_time(1, at) - at - 1.0).abs() < 0.02);
     }
 }

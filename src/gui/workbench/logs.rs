@@ -77,10 +77,11 @@ pub struct Series(VecDeque<(Time, Arc<[f32]>)>);
 impl Series {
     /// Seconds and values of one quantity.
     pub fn points(&self, index: usize) -> Vec<[f64; 2]> {
-        self.0
-            .iter()
-            .filter_map(|(at, values)| Some([at.as_secs(), f64::from(*values.get(index)?)]))
-            .collect()
+        let earliest = self.0.back().map_or(Time::ZERO, |(last, _)| *last - PLOT_SPAN);
+        let point = |(at, values): &(Time, Arc<[f32]>)| {
+            Some([earliest.max(*at).as_secs(), f64::from(*values.get(index)?)])
+        };
+        self.0.iter().filter_map(point).collect()
     }
 
     fn push(&mut self, at: Time, values: Arc<[f32]>) {

@@ -82,7 +82,9 @@ impl Draft {
     fn head(&self) -> Node {
         let scenario = &self.moment.runner.scenario;
         let Source { board, firmware, seed, pty, .. } = &self.source;
-        let mut head = scenario.node.clone();
+        let mut head = scenario.node.holding(Value::Empty);
+        head.set("name", Node::argument(""));
+        head.merge(&scenario.node);
         head.remove("steps");
         let mut set = |key: &str, text: &str| head.set(key, Node::argument(text));
         set("name", &self.path.file_stem().unwrap_or_default().to_string_lossy());
