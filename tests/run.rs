@@ -298,3 +298,15 @@ fn watch_runs_again_when_the_board_changes() {
     child.wait().unwrap();
     assert!(first.contains("1 passed") && second.contains("1 failed"), "{first}\n{second}");
 }
+
+#[test]
+fn bytes_in_flight_arrive_whole_after_the_firmware_halts() {
+    // Hands the USART "ok" at 111,111 baud, then jumps to itself with interrupts off.
+    let image = ":1000000008E00093C4000093C1000FE60093C6000F\n\
+                 :100010001091C00015FFFCCF0BE60093C600FFCF88\n\
+                 :00000001FF\n";
+    let scenario = "fail_on: [serial_framing]\nsteps:\n  - expect: { serial: ok }\n";
+    let folder = Folder::new();
+    folder.write("a.hex", image).write("a.yaml", scenario);
+    folder.hallsim(["run", "a.yaml", "--firmware", "a.hex"]).exits(0);
+}

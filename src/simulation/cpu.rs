@@ -88,6 +88,11 @@ impl Simulation {
         if cpu.held.is_none() && !cpu.has_stopped() {
             cpu.avr.run(until - cpu.epoch);
             cpu.held = cpu.avr.next_output();
+            // A halt cuts the call short, but the peripherals go on, and may have more to say before `until`.
+            if cpu.held.is_none() && cpu.avr.stop() == Some(&Stop::Halted) {
+                cpu.avr.run(until - cpu.epoch);
+                cpu.held = cpu.avr.next_output();
+            }
         }
         match &cpu.held {
             Some((at, _)) => Progress::Output(cpu.epoch + *at),
