@@ -51,7 +51,6 @@ fn spawn(
         Projection::from(PerspectiveProjection { fov: FIELD_OF_VIEW, near: 0.5, ..default() }),
         // A tone curve would wash a bright LED out to white.
         (Tonemapping::None, DebandDither::Disabled),
-        ClusterConfig::Single,
         PanOrbitCamera {
             button_orbit: MouseButton::Right,
             button_pan: MouseButton::Middle,
@@ -68,6 +67,7 @@ fn spawn(
     } else {
         camera.insert((
             AmbientLight { brightness: 290.0, ..default() },
+            ClusterConfig::Single,
             Msaa::Off,
             ShadowFilteringMethod::Hardware2x2,
         ));
