@@ -2,6 +2,7 @@
 
 mod computer;
 mod history;
+mod messages;
 mod patience;
 mod promotion;
 pub mod protocol;
@@ -9,6 +10,7 @@ mod reader;
 mod reading;
 mod scene;
 mod sensors;
+mod staging;
 #[cfg(test)]
 mod tests;
 
@@ -18,21 +20,12 @@ use crate::{
 };
 use computer::Computer;
 use history::{History, shared};
-use protocol::{Link, Message};
+use protocol::Link;
 use reader::{Reader, Verdict};
-use scene::{Scene, list};
+use scene::Scene;
 use sensors::Sensors;
 use std::collections::VecDeque;
 
-/// Hands pass through wrong positions all the time; one that lasts this long is lit.
-const ASTRAY: Time = Time::ms(150);
-/// A wrong position that lasts this long is put into words, and a piece in the air after this long.
-const NAG: Time = Time::secs(3);
-const NAG_IN_THE_AIR: Time = Time::secs(8);
-/// The changes that follow a module's return this closely happened while it was away.
-const CATCHING_UP: Time = Time::ms(200);
-/// With more squares wrong than this, pieces that have never matched the game are not being set up for it.
-const NEARLY_SET_UP: usize = 4;
 /// Going back to the start from further than this is a new game, not a take-back.
 const LONGEST_TAKE_BACK: usize = 2;
 
@@ -181,10 +174,6 @@ impl Engine {
         self.transmit();
     }
 
-    pub fn computer(&self) -> Option<Side> {
-        self.computer.side
-    }
-
     /// The computer's move, while it waits to be made on the board.
     pub fn computers_move(&self) -> Option<Move> {
         self.computer.answer(self.game.position())
@@ -237,74 +226,6 @@ impl Engine {
         self.outputs.push_back(Output::Notice(text.into()));
     }
 
-    fn hear(&mut self, now: Time, messages: Vec<Message>) {
-        self.catch_up(now);
-        if !messages.is_empty() {
-            messages.into_iter().for_each(|message| self.take(message));
-            self.review();
-        }
-    }
-
-    fn take(&mut self, message: Message) {
-        match message {
-            Message::Changed { square, occupied } => {
-                if self.sensors.occupied.contains(square) != occupied {
-                    self.sensors.toggle(self.now, square, self.now >= self.catching_up_until);
-                    self.reread(Some(square));
-                }
-            }
-            Message::Occupancy(occupied) => self.resynchronise(Bitboard(occupied)),
-            Message::Booted { cause } => {
-                if self.connection == Connection::Up {
-                    self.notice(format!("the controller restarted ({cause}); the game goes on"));
-                }
-            }
-            Message::ModuleLost { module, squares, why } => {
-                let squares = Bitboard(squares);
-                let span = squares.first().zip(squares.into_iter().last());
-                let span = span.map(|(first, last)| format!(" ({first} to {last})")).unwrap_or_default();
-                self.notice(format!("module {module}{span} is {why}: moves there wait until it is back"));
-                self.sensors.blind |= squares;
-                self.reread(None);
-            }
-            Message::ModuleBack { module, squares } => {
-                self.notice(format!("module {module} is back"));
-                self.sensors.blind = (self.sensors.blind & !Bitboard(squares)) | self.unwired;
-                self.catching_up_until = self.now + CATCHING_UP;
-                self.reread(None);
-            }
-            Message::Suspect(square) => {
-                self.notice(format!(
-                    "the sensor on {square} chatters: centre its piece, or check the sensor"
-                ));
-                self.sensors.suspect = self.sensors.suspect.with(square);
-                self.reread(None);
-            }
-            Message::Steady(square) => {
-                self.notice(format!("the sensor on {square} is steady again"));
-                self.sensors.suspect = self.sensors.suspect.without(square);
-                self.reread(None);
-            }
-            Message::Notice(text) => self.notice(text),
-            Message::Silent => {
-                self.notice("the board does not answer: check the cable, the baud rate and the firmware");
-                self.connection = Connection::Lost;
-            }
-        }
-    }
-
-    /// Takes in a whole board, whose changes came in an unknown order.
-    fn resynchronise(&mut self, occupied: Bitboard) {
-        if std::mem::replace(&mut self.connection, Connection::Up) == Connection::Lost {
-            self.notice("the board answers again");
-        }
-        let changes = self.sensors.occupied ^ occupied;
-        for square in (changes & !occupied).into_iter().chain(changes & occupied) {
-            self.sensors.toggle(self.now, square, false);
-        }
-        self.reread(None);
-    }
-
     fn reread(&mut self, changed: Option<Square>) {
         self.reader.update(&self.sensors, &self.computer, changed);
     }
@@ -351,59 +272,5 @@ impl Engine {
         }
         self.scene = Scene::AtRest;
         self.ask_computer();
-    }
-
-    fn stage(&mut self, verdict: Verdict) {
-        let shown = self.reader.shown();
-        let wrong = shown.wrong(&self.sensors);
-        self.was_set_up |= wrong.is_empty();
-        let scene = match verdict {
-            _ if !self.was_set_up && wrong.len() > NEARLY_SET_UP => Scene::Unset,
-            Verdict::Torn(squares) => Scene::Torn(squares),
-            _ => Scene::of(shown, &self.sensors, &self.computer),
-        };
-        let is_astray = matches!(scene, Scene::Astray { .. });
-        self.astray_since = is_astray.then(|| self.astray_since.unwrap_or(self.now));
-        if is_astray && matches!(verdict, Verdict::Due { doubtful: false, .. }) {
-            return;
-        }
-        if self.astray_since.is_some_and(|since| !self.has_come(since + ASTRAY)) {
-            return;
-        }
-        self.scene = scene;
-        self.nag();
-    }
-
-    /// Names the squares of a scene that is not going away.
-    fn nag(&mut self) {
-        let (patience, advice) = match self.scene {
-            Scene::Torn(_) => (Time::ZERO, ""),
-            Scene::Astray { .. } => (NAG, ". If the pieces are right, check those sensors and magnets"),
-            Scene::Lifted { .. } => {
-                (NAG_IN_THE_AIR, ". If it has landed, lift it and put it back, or check that sensor")
-            }
-            _ => return self.told = None,
-        };
-        let since = self.sensors.last_change(self.reader.shown().wrong(&self.sensors)).at;
-        if self.told.as_ref() != Some(&self.scene) && self.has_come(since + patience) {
-            let mut text = self.scene.describe(&self.game);
-            if let Scene::Lifted { moves, .. } = &self.scene {
-                text += &format!(", and can go to {}", list(moves.iter().map(|mv| mv.to()).collect(), "or"));
-            }
-            self.notice(text + advice);
-            self.told = Some(self.scene.clone());
-        }
-    }
-
-    /// Whether it is `time` yet; if not, there will be a review then.
-    fn has_come(&mut self, time: Time) -> bool {
-        if time > self.now {
-            self.review_at = self.review_at.min(time);
-        }
-        time <= self.now
-    }
-
-    fn frame(&self) -> protocol::Frame {
-        self.scene.frame(&self.game, self.reader.shown().excused)
     }
 }

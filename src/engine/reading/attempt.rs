@@ -105,7 +105,9 @@ impl<'a> Attempt<'a> {
         let is_inferred = self.chain.ends_hidden || self.doubted.contains(mv.from());
         next.basis = if is_inferred { Basis::Inferred } else { basis };
         let in_order = self.lifted < self.to.landed;
-        if self.chain.ends_hidden && !in_order && mv.promotion().is_none() {
+        // A pawn's queen may be set down before the pawn is lifted, but no piece lands before it leaves.
+        let came_first = !in_order && mv.promotion().is_none();
+        if self.chain.ends_hidden && came_first {
             return None;
         }
         if (if in_order { ended } else { self.to.landed }).at + SIMULTANEOUS < self.reading.timing.ended {
@@ -127,9 +129,8 @@ impl<'a> Attempt<'a> {
             || self.doubted.contains(mv.to())
             || self.to.lifted > self.lifted;
         let was_seen_to_leave = self.lifted.order > 0 && !self.doubted.contains(mv.from());
-        if !(could_hide && stood_there && was_seen_to_leave)
-            || !(self.targets(mv.from()) & sensors.blind).is_empty()
-        {
+        let could_be_elsewhere = !(self.targets(mv.from()) & sensors.blind).is_empty();
+        if !(could_hide && stood_there && was_seen_to_leave) || could_be_elsewhere {
             return None;
         }
         // Once the reply has begun, it is the reply that touches squares.

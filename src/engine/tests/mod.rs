@@ -5,7 +5,7 @@ mod games;
 mod lights;
 mod moves;
 
-use super::*;
+use super::{protocol::Message, scene::list, *};
 use crate::{chess::Position, events::Colour};
 
 const CASTLING: &str = "r3k2r/pppppppp/8/8/8/8/PPPPPPPP/R3K2R w KQkq - 0 1";

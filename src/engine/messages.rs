@@ -1,0 +1,77 @@
+//! What each of the board's messages means for the game.
+
+use super::{Connection, Engine, protocol::Message};
+use crate::{chess::Bitboard, units::Time};
+
+/// The changes that follow a module's return this closely happened while it was away.
+const CATCHING_UP: Time = Time::ms(200);
+
+impl Engine {
+    pub(super) fn hear(&mut self, now: Time, messages: Vec<Message>) {
+        self.catch_up(now);
+        if !messages.is_empty() {
+            messages.into_iter().for_each(|message| self.take(message));
+            self.review();
+        }
+    }
+
+    pub(super) fn take(&mut self, message: Message) {
+        match message {
+            Message::Changed { square, occupied } => {
+                if self.sensors.occupied.contains(square) != occupied {
+                    self.sensors.toggle(self.now, square, self.now >= self.catching_up_until);
+                    self.reread(Some(square));
+                }
+            }
+            Message::Occupancy(occupied) => self.resynchronise(Bitboard(occupied)),
+            Message::Booted { cause } => {
+                if self.connection == Connection::Up {
+                    self.notice(format!("the controller restarted ({cause}); the game goes on"));
+                }
+            }
+            Message::ModuleLost { module, squares, why } => {
+                let squares = Bitboard(squares);
+                let span = squares.first().zip(squares.into_iter().last());
+                let span = span.map(|(first, last)| format!(" ({first} to {last})")).unwrap_or_default();
+                self.notice(format!("module {module}{span} is {why}: moves there wait until it is back"));
+                self.sensors.blind |= squares;
+                self.reread(None);
+            }
+            Message::ModuleBack { module, squares } => {
+                self.notice(format!("module {module} is back"));
+                self.sensors.blind = (self.sensors.blind & !Bitboard(squares)) | self.unwired;
+                self.catching_up_until = self.now + CATCHING_UP;
+                self.reread(None);
+            }
+            Message::Suspect(square) => {
+                self.notice(format!(
+                    "the sensor on {square} chatters: centre its piece, or check the sensor"
+                ));
+                self.sensors.suspect = self.sensors.suspect.with(square);
+                self.reread(None);
+            }
+            Message::Steady(square) => {
+                self.notice(format!("the sensor on {square} is steady again"));
+                self.sensors.suspect = self.sensors.suspect.without(square);
+                self.reread(None);
+            }
+            Message::Notice(text) => self.notice(text),
+            Message::Silent => {
+                self.notice("the board does not answer: check the cable, the baud rate and the firmware");
+                self.connection = Connection::Lost;
+            }
+        }
+    }
+
+    /// Takes in a whole board, whose changes came in an unknown order.
+    fn resynchronise(&mut self, occupied: Bitboard) {
+        if std::mem::replace(&mut self.connection, Connection::Up) == Connection::Lost {
+            self.notice("the board answers again");
+        }
+        let changes = self.sensors.occupied ^ occupied;
+        for square in (changes & !occupied).into_iter().chain(changes & occupied) {
+            self.sensors.toggle(self.now, square, false);
+        }
+        self.reread(None);
+    }
+}
