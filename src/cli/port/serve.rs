@@ -9,6 +9,7 @@ use crate::{
     scenario::{Overrides, Runner, Scenario, Session, Verdict},
     units::Time,
 };
+use anstream::println;
 use std::{path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
 
 const LOOK_EVERY: Time = Time::ms(10);

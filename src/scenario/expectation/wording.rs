@@ -2,6 +2,7 @@
 
 use super::{Expectation, Inboxes, asleep, colours, register, result, voltage};
 use crate::{
+    board::Controller,
     events::Colour,
     scenario::{
         condition::{Channel, Condition},
@@ -42,6 +43,9 @@ impl Expectation {
         match condition {
             Condition::Says { channel, pattern, .. } => {
                 let (who, verb, did) = match channel {
+                    Channel::Serial if matches!(board.controller, Controller::Linux(_)) => {
+                        ("the program", "print", "printed")
+                    }
                     Channel::Serial => ("the firmware", "send", "sent"),
                     Channel::Host => ("the host", "print", "printed"),
                     Channel::Notices => ("the engine", "say", "said"),
