@@ -216,6 +216,30 @@ fn a_snapshot_must_be_accepted_and_then_must_not_change() {
 }
 
 #[test]
+fn no_output_replaces_an_input() {
+    let folder = Folder::new();
+    let game = "1. e4 { kept } *\n";
+    folder.write("opera.yaml", "steps: [play: { pgn: games/opera.pgn }]").write("games/opera.pgn", game);
+    folder.write("a.yaml", PASSES).write("board.yml", "stack: {}");
+    folder.hallsim("run a.yaml --trace real.jsonl".split(' ')).exits(0);
+    let real = folder.read("real.jsonl");
+    for call in [
+        "run --junit a.yaml opera.yaml",
+        "run a.yaml --trace a.yaml",
+        "run a.yaml opera.yaml --pgn games",
+        "run opera.yaml --against real.jsonl --trace ./real.jsonl",
+        "firmware --board board.yml -o board.yml",
+        "check --svg board.yml",
+        "explore a.yaml --board board.yml -o board.yml",
+        "replay real.jsonl --to-scenario real.jsonl",
+    ] {
+        folder.hallsim(call.split(' ')).exits(2).says("would replace");
+    }
+    let kept = ["a.yaml", "board.yml", "games/opera.pgn", "real.jsonl"].map(|name| folder.read(name));
+    assert_eq!(kept, [PASSES, "stack: {}", game, &real]);
+}
+
+#[test]
 fn every_file_is_written_for_failed_runs_too_and_text_stays_text() {
     let folder = Folder::new();
     let name = "name: \"<b>&\\e[31m]]>\"\n";

@@ -1,6 +1,6 @@
 //! A Linux program against the board.
 
-use super::Outcome;
+use super::{Outcome, not_yaml};
 use crate::{
     board::{Board, Controller},
     events::FindingKind,
@@ -30,7 +30,7 @@ pub struct Exec {
     #[arg(long, default_value = "start")]
     position: Start,
     /// Write the bus traffic and LED frames as a trace
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     trace: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]

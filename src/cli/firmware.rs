@@ -1,6 +1,6 @@
 //! The reference firmware for a board.
 
-use super::Outcome;
+use super::{Outcome, not_yaml};
 use crate::{
     avr::Firmware,
     board::{Board, reference},
@@ -23,7 +23,7 @@ pub enum Command {
         #[arg(long, value_name = "IMAGE")]
         from: Option<PathBuf>,
         /// Where to write it: Intel HEX, or ELF with symbols if the name ends in .elf
-        #[arg(short, long, value_name = "FILE")]
+        #[arg(short, long, value_name = "FILE", value_parser = not_yaml())]
         output: PathBuf,
     },
 }

@@ -1,6 +1,6 @@
 //! `hallsim gui`.
 
-use super::{Outcome, run::Changes};
+use super::{Outcome, not_yaml, run::Changes};
 use crate::{
     chess::{Square, search::MAX_LEVEL},
     input::Error,
@@ -44,7 +44,7 @@ pub struct Gui {
     #[arg(conflicts_with_all = ["scenario", "firmware", "seed", "pty", "computer", "record", "field"])]
     compare: Vec<PathBuf>,
     /// Play the scenario, save the window as a PNG and exit
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     screenshot: Option<PathBuf>,
     /// The window's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
@@ -65,7 +65,7 @@ pub struct Gui {
     #[arg(long, value_name = "NAME", value_parser = PANELS, value_delimiter = ',', ignore_case = true)]
     panel: Vec<String>,
     /// Keep each square's pixel and the window's timing in this JSON file, for a program that drives the window
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     report: Option<PathBuf>,
 }
 

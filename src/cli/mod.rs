@@ -9,9 +9,12 @@ mod port;
 mod run;
 mod traces;
 
-use crate::input::Error;
-use clap::{CommandFactory, Parser};
-use std::process::ExitCode;
+use crate::input::{Error, yaml::is_yaml};
+use clap::{
+    CommandFactory, Parser,
+    builder::{PathBufValueParser, TypedValueParser},
+};
+use std::{path::PathBuf, process::ExitCode};
 
 /// A command's exit status, or what was wrong with its input (status 2).
 type Outcome = Result<ExitCode, Error>;
@@ -65,6 +68,18 @@ impl Command {
             }
         }
     }
+}
+
+/// Parses the name of an output that is not YAML. If the name is left out of `--junit scenarios/*.yaml`, the
+/// first scenario must not be taken for it.
+fn not_yaml() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if is_yaml(&path) && path.is_file() {
+            Err("that would replace a scenario or a board file; is the output's name missing?")
+        } else {
+            Ok(path)
+        }
+    })
 }
 
 /// Runs the command that the process's arguments name.

@@ -98,3 +98,16 @@ pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> 
     file.write_all(contents.as_ref()).map_err(|cause| Error::in_file(path, cause))?;
     file.finish()
 }
+
+/// Refuses an output that is one of the files that it is made from, under any spelling.
+pub fn refuse_to_replace(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
+    let mut inputs = inputs.into_iter().flat_map(fs::canonicalize);
+    if fs::canonicalize(output).is_ok_and(|output| inputs.any(|input| input == output)) {
+        return Err(Error::in_file(output, "this is an input, and the output would replace it")
+            .help("give the output another name"));
+    }
+    Ok(())
+}

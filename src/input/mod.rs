@@ -5,4 +5,4 @@ mod file;
 pub mod yaml;
 
 pub use error::{Error, Place, Source, nearest, printable, unknown};
-pub use file::{OutputFile, read_bytes, write_file};
+pub use file::{OutputFile, read_bytes, refuse_to_replace, write_file};

@@ -1,6 +1,6 @@
 //! Finding scenario files.
 
-use crate::input::Error;
+use crate::input::{Error, yaml::is_yaml};
 use std::{collections::BTreeSet, path::PathBuf};
 
 /// The scenario files among `paths`, and in the folders among them, in a fixed order.
@@ -22,10 +22,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
                 (Some(path), Some(cause)) => Error::in_file(path, cause),
                 _ => Error::new(fault.to_string()),
             })?;
-            let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
-            if !entry.file_type().is_dir()
-                && (entry.depth() == 0 || extension == "yaml" || extension == "yml")
-            {
+            if !entry.file_type().is_dir() && (entry.depth() == 0 || is_yaml(entry.path())) {
                 found.push(entry.into_path());
             }
         }

@@ -109,7 +109,7 @@ fn a_bad_call_is_refused_before_anything_is_lost() {
     folder.write("s.yaml", "steps: [lift: e4]").write("hosted.yaml", "host: [my-engine]\nsteps: []");
     for (arguments, cause) in [
         ("s.yaml", "there is no piece on e4"),
-        ("s.yaml -o ./s.yaml", "this is the scenario itself"),
+        ("s.yaml -o ./s.yaml", "the output would replace it"),
         ("s.yaml --runs 0", "--runs"),
         ("s.yaml --vary sensor", "sensors"),
         ("s.yaml --board none.yaml", "none.yaml"),

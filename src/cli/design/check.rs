@@ -3,7 +3,7 @@
 use crate::{
     analysis::design::check::{Conditions, Report, Sweep},
     board::Board,
-    cli::Outcome,
+    cli::{Outcome, not_yaml},
     input::write_file,
 };
 use anstream::{print, println};
@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long, value_name = "KEY=VALUES")]
     sweep: Option<String>,
     /// Plot the field against the thresholds, or the sweep
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     svg: Option<PathBuf>,
     /// The magnets' temperatures, in degrees Celsius
     #[arg(long, value_name = "LOW..HIGH", value_parser = temperatures, allow_hyphen_values = true, default_value = "10..40")]

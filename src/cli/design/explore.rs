@@ -3,7 +3,7 @@
 use crate::{
     analysis::design::explore::{Changes, Subject, Survey, TOLERANCES, failure_of, shrink},
     cli::{Outcome, run},
-    input::{Error, printable, write_file},
+    input::{Error, printable, refuse_to_replace, write_file},
 };
 use anstream::{print, println};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -46,7 +46,10 @@ impl Arguments {
             vary: &self.vary,
         };
         let subject = Subject::load(&self.scenario, &changes)?;
-        self.output.iter().try_for_each(|output| subject.check_output(output))?;
+        if let Some(output) = &self.output {
+            refuse_to_replace(output, &self.changes.board)?;
+            subject.check_output(output)?;
+        }
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.jobs.map_or(0, |jobs| jobs.get().into()))
             .build();

@@ -4,6 +4,7 @@ use super::{Cable, Outcome, cannot_start};
 use crate::{
     board::Board,
     chess::{Game, Move, Position, Side, Square, search::MAX_LEVEL},
+    cli::not_yaml,
     engine::{Engine, Options, Output},
     events::{EventKind, Party},
     host::port::{Opponent, Port, Recorder, Scoresheet, interrupted},
@@ -29,10 +30,10 @@ pub struct Arguments {
     #[arg(long)]
     fen: Option<String>,
     /// Save the game here after every move, after any games that the file holds
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     pgn: Option<PathBuf>,
     /// Write the serial traffic and the moves as a trace
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     trace: Option<PathBuf>,
     /// `human`, `builtin`, or the command of a UCI program [default: human, or builtin with --computer or --level]
     #[arg(long, value_name = "WHO")]

@@ -2,6 +2,7 @@
 
 use super::{Cable, Outcome, cannot_start};
 use crate::{
+    cli::not_yaml,
     events::{EventKind, Party},
     host::port::{Recorder, interrupted},
     input::printable,
@@ -14,7 +15,7 @@ pub struct Arguments {
     #[command(flatten)]
     cable: Cable,
     /// Where to write the trace
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = not_yaml())]
     output: PathBuf,
 }
 

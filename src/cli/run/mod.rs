@@ -5,7 +5,7 @@ mod outputs;
 mod summary;
 mod watch;
 
-use super::{Outcome, traces::Leniency};
+use super::{Outcome, not_yaml, traces::Leniency};
 use crate::{
     analysis::traces::{Digest, compare},
     board::Board,
@@ -35,7 +35,7 @@ pub struct Run {
     #[command(flatten)]
     changes: Changes,
     /// Write a JUnit report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     junit: Option<PathBuf>,
     /// Accept the snapshots as they come out
     #[arg(long)]
@@ -214,7 +214,8 @@ impl Run {
             session.add(debugger);
         }
         session.runner.snapshot_mode = if self.update { Snapshots::Update } else { Snapshots::Check };
-        let mut recorder = Recorder::open(&self.outputs, label, &session.runner.scenario)?;
+        let mut recorder =
+            Recorder::open(&self.outputs, label, &session.runner.scenario, self.against.as_deref())?;
         let verdict = session.finish(&mut |event| {
             recorder.push(event);
             digests.iter_mut().for_each(|[_, simulated]| simulated.push(event));

@@ -2,8 +2,9 @@
 
 use crate::{
     chess::pgn,
+    cli::not_yaml,
     events::{Event, EventKind, Party},
-    input::{Error, OutputFile, write_file},
+    input::{Error, OutputFile, refuse_to_replace, write_file},
     scenario::Scenario,
     simulation::Simulation,
     trace::{TraceWriter, VcdWriter},
@@ -18,19 +19,19 @@ use std::{
 #[command(next_help_heading = "Files to write (with several scenarios, each names a folder)")]
 pub struct Outputs {
     /// Every event, as JSON Lines
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     trace: Option<PathBuf>,
     /// Keep only these kinds of event in the trace
     #[arg(long, value_name = "KINDS", value_delimiter = ',', requires = "trace", value_parser = KINDS)]
     trace_only: Vec<String>,
     /// Every wire's waveform, for PulseView or GTKWave
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     vcd: Option<PathBuf>,
     /// The firmware's serial bytes, raw
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     serial_log: Option<PathBuf>,
     /// The engine's game
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = not_yaml())]
     pgn: Option<PathBuf>,
 }
 
@@ -141,7 +142,12 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn open(outputs: &'a Outputs, label: Option<&str>, scenario: &Scenario) -> Result<Self, Error> {
+    pub fn open(
+        outputs: &'a Outputs,
+        label: Option<&str>,
+        scenario: &Scenario,
+        against: Option<&Path>,
+    ) -> Result<Self, Error> {
         let path = |given: &Option<PathBuf>, extension: &str| {
             let inside = |folder: &PathBuf, label: &str| folder.join(format!("{label}.{extension}"));
             given.as_ref().map(|given| match label {
@@ -159,17 +165,22 @@ impl<'a> Recorder<'a> {
                 "--pgn writes the engine's game, and the engine is off",
             ));
         }
-        let board = &scenario.board;
+        let paths = [
+            path(&outputs.trace, "jsonl"),
+            path(&outputs.vcd, "vcd"),
+            path(&outputs.serial_log, "log"),
+            path(&outputs.pgn, "pgn"),
+        ];
+        for output in paths.iter().flatten() {
+            refuse_to_replace(output, scenario.inputs().into_iter().chain(against.map(Into::into)))?;
+        }
+        let ([trace, vcd, serial, pgn], board) = (paths, &scenario.board);
         Ok(Self {
-            trace: Stream::open(path(&outputs.trace, "jsonl"), |file| {
-                TraceWriter::new(file, "simulation", Some(board.to_json()))
-            })?,
+            trace: Stream::open(trace, |file| TraceWriter::new(file, "simulation", Some(board.to_json())))?,
             kinds: &outputs.trace_only,
-            vcd: Stream::open(path(&outputs.vcd, "vcd"), |file| {
-                VcdWriter::new(file, board.wires.iter().map(|wire| &wire.name))
-            })?,
-            serial: Stream::open(path(&outputs.serial_log, "log"), Ok)?,
-            pgn: path(&outputs.pgn, "pgn"),
+            vcd: Stream::open(vcd, |file| VcdWriter::new(file, board.wires.iter().map(|wire| &wire.name)))?,
+            serial: Stream::open(serial, Ok)?,
+            pgn,
             name: scenario.name.clone(),
         })
     }

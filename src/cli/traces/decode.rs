@@ -1,10 +1,11 @@
 //! `hallsim decode`.
 
-use super::{Outcome, refuse_to_overwrite};
+use super::Outcome;
 use crate::{
     analysis::traces::counted,
     board::Board,
-    input::{Error, OutputFile, printable},
+    cli::not_yaml,
+    input::{Error, OutputFile, printable, refuse_to_replace},
     trace::capture::{self, Map, Summary},
 };
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -36,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     board: Option<PathBuf>,
     /// The trace to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = not_yaml())]
     output: Option<PathBuf>,
 }
 
@@ -55,7 +56,7 @@ impl Arguments {
         let input = progress.wrap_read(file);
         let summary = match &self.output {
             Some(output) => {
-                refuse_to_overwrite(path, output)?;
+                refuse_to_replace(output, [path])?;
                 let mut out = OutputFile::create(output)?;
                 let summary = capture::decode(input, path, map, board.as_ref(), &mut out)?;
                 out.finish()?;

@@ -16,7 +16,6 @@ use crate::{
     trace::TraceReader,
 };
 use std::{
-    fs,
     io::{self, Write},
     path::Path,
     process::ExitCode,
@@ -65,14 +64,5 @@ fn conclude(report: &str, passed: bool) -> Outcome {
             Err(Error::new(format!("cannot print: {cause}")))
         }
         _ => Ok(ExitCode::from(u8::from(!passed))),
-    }
-}
-
-fn refuse_to_overwrite(input: &Path, output: &Path) -> Result<(), Error> {
-    match (fs::canonicalize(input), fs::canonicalize(output)) {
-        (Ok(one), Ok(other)) if one == other => {
-            Err(Error::in_file(output, "this is the input; give the output another name"))
-        }
-        _ => Ok(()),
     }
 }

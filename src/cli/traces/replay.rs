@@ -1,10 +1,10 @@
 //! `hallsim replay`.
 
-use super::{Outcome, conclude, open, read_all, refuse_to_overwrite};
+use super::{Outcome, conclude, open, read_all};
 use crate::{
     analysis::traces::{History, Replay, counted},
     board::Board,
-    input::{Error, printable, write_file},
+    input::{Error, printable, refuse_to_replace, write_file},
     units::Time,
 };
 use serde_json::Value;
@@ -52,7 +52,7 @@ impl Arguments {
     }
 
     fn write_scenario(&self, path: &Path, history: &History, board: &Board) -> Result<(), Error> {
-        refuse_to_overwrite(&self.trace, path)?;
+        refuse_to_replace(path, self.board.iter().chain([&self.trace]))?;
         let count = history.count().ok_or_else(|| {
             Error::in_file(
                 &self.trace,
@@ -61,15 +61,9 @@ impl Arguments {
             .help("it needs reads of the expanders' pins, at the addresses that the board gives")
         })?;
         let board = match &self.board {
-            Some(file) => {
-                refuse_to_overwrite(file, path)?;
-                Some(
-                    relative(file, path)
-                        .map_err(|cause| Error::in_file(file, cause))?
-                        .to_string_lossy()
-                        .into(),
-                )
-            }
+            Some(file) => Some(
+                relative(file, path).map_err(|cause| Error::in_file(file, cause))?.to_string_lossy().into(),
+            ),
             None => changes_to_default(board),
         };
         let name =

@@ -6,7 +6,7 @@ use super::{
     saving::{self, Draft},
 };
 use crate::{
-    input::{Error, OutputFile},
+    input::{Error, OutputFile, refuse_to_replace},
     units::Time,
 };
 use std::{
@@ -50,16 +50,8 @@ pub struct Scribe {
 impl Scribe {
     pub fn new(record: Option<PathBuf>, bench: &Workbench, news: Noticeboard) -> Result<Self, Error> {
         if let Some(path) = &record {
-            let source = &bench.source;
-            let named = [&source.scenario, &source.board].into_iter().flatten().cloned();
-            let mut inputs =
-                named.chain(bench.present.runner.scenario.inputs()).flat_map(|input| input.canonicalize());
-            if path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path)) {
-                return Err(Error::in_file(
-                    path,
-                    "the run is made from this file, and the recording would replace it",
-                ));
-            }
+            let inputs = bench.present.runner.scenario.inputs();
+            refuse_to_replace(path, inputs.iter().chain(&bench.source.scenario).chain(&bench.source.board))?;
             OutputFile::create(path)?;
         }
         Ok(Self { record, news, ..Self::default() })

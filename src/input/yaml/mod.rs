@@ -7,7 +7,17 @@ mod write;
 pub use write::scalar;
 
 use super::{Error, Place, Source, unknown};
-use std::{ops::RangeInclusive, path::PathBuf, str::FromStr};
+use std::{
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+/// Whether a file is named as YAML.
+pub fn is_yaml(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    extension == "yaml" || extension == "yml"
+}
 
 /// A value and where it was written.
 #[derive(Clone, Debug)]

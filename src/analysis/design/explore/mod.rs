@@ -12,7 +12,7 @@ use super::relocate::beside;
 use crate::{
     board::Controller,
     input::{
-        Error,
+        Error, refuse_to_replace,
         yaml::{Node, scalar},
     },
     scenario::{Failure, Overrides, Scenario, Session, Verdict},
@@ -65,16 +65,12 @@ impl Subject {
         Ok(Self { scenario: read(&node)?, had_snapshots })
     }
 
-    /// Refuses a place for the shrunk scenario where it would not run, or would replace the original.
+    /// Refuses a place for the shrunk scenario where it would not run, or would replace one of its files.
     pub fn check_output(&self, output: &Path) -> Result<(), Error> {
         let (scenario, original) = (&self.scenario, self.scenario.path());
         let computer = scenario.computer.as_ref().is_some_and(|computer| computer.program.is_some());
-        if output
-            .canonicalize()
-            .is_ok_and(|output| original.canonicalize().is_ok_and(|original| original == output))
-        {
-            Err(Error::in_file(output, "this is the scenario itself; give -o another file"))
-        } else if (computer || scenario.host.is_some()) && !beside(output, original) {
+        refuse_to_replace(output, scenario.inputs().into_iter().chain([original.into()]))?;
+        if (computer || scenario.host.is_some()) && !beside(output, original) {
             Err(Error::in_file(
                 output,
                 "the scenario's program runs in the scenario's folder; give -o a file there",
