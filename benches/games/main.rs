@@ -7,12 +7,13 @@ mod generate;
 mod support;
 mod tally;
 
-use std::{fs, path::Path};
-use support::best_of;
+use std::{fs, path::Path, thread};
+use support::{Cost, cost};
 use tally::{Games, Tally};
 
 const PLIES: usize = 120;
 const GAMES_TIMED: u64 = 20;
+const ROUNDS: usize = 9;
 
 fn main() {
     let mut numbers = std::env::args().filter_map(|argument| argument.parse::<u64>().ok());
@@ -46,11 +47,32 @@ fn report(hands: &str, count: u64, tally: &Tally) {
     println!("  delay    median {median:.0} ms, 90 % within {slow:.0} ms, 99 % within {slowest:.0} ms");
 }
 
+/// The peer for two jobs is two separate processes, which show what the machine's second core is worth.
 fn time(games: &Games) {
     let simulated = games.play().simulated_seconds;
-    let [one, two] = ["1", "2"].map(|jobs| best_of(3, games.command().args(["--jobs", jobs])));
-    println!("speed: {GAMES_TIMED} games with human hands, {simulated:.0} s of play, best of 3, no trace");
-    println!("  one core   {:.0} times real time, in {:.0} MB", simulated / one.wall_seconds, one.peak_mb);
-    let gain = one.wall_seconds / two.wall_seconds;
-    println!("  two cores  {:.0} times real time, {gain:.2} times one core", simulated / two.wall_seconds);
+    let run = |jobs| cost(games.command().args(["--jobs", jobs]));
+    let separately = || {
+        thread::scope(|scope| {
+            let other = scope.spawn(|| run("1"));
+            [run("1"), other.join().unwrap()]
+        })
+    };
+    // Taking turns spreads a shared machine's slow spells over all three.
+    let rounds: Vec<_> = (0..ROUNDS).map(|_| (run("1"), run("2"), separately())).collect();
+    let speed = |cost: &Cost| simulated / cost.wall_seconds;
+    let one = median(rounds.iter().map(|(one, ..)| speed(one)));
+    let two = median(rounds.iter().map(|(_, two, _)| speed(two)));
+    let apart = median(rounds.iter().map(|(.., apart)| apart.iter().map(speed).sum()));
+    let busy = median(rounds.iter().map(|(_, two, _)| two.cpu_seconds / two.wall_seconds));
+    let peak_mb = median(rounds.iter().map(|(one, ..)| one.peak_mb));
+    println!("speed: {GAMES_TIMED} games with human hands, {simulated:.0} s of play, median of {ROUNDS}");
+    println!("  one job        {one:.0} times real time, in {peak_mb:.0} MB");
+    println!("  two jobs       {two:.0} times real time, {:.2} times one, {busy:.2} cores busy", two / one);
+    println!("  two processes  {apart:.0} times real time, {:.2} times one", apart / one);
+}
+
+fn median(figures: impl Iterator<Item = f64>) -> f64 {
+    let mut figures: Vec<_> = figures.collect();
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
 }
