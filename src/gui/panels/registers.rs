@@ -43,13 +43,9 @@ pub fn show(ui: &mut Ui, live: &Live, module: &mut usize) {
                 _ => (style::WELL, style::FAINT),
             };
             ui.painter().rect_filled(cell, 2.0, fill);
-            ui.painter_at(cell).text(
-                cell.center(),
-                Align2::CENTER_CENTER,
-                name,
-                FontId::proportional(9.5),
-                ink,
-            );
+            // Names as long as MIRROR shrink to fit a narrow panel.
+            let font = FontId::proportional((1.4 * cell.width() / name.len() as f32).clamp(6.0, 9.5));
+            ui.painter_at(cell).text(cell.center(), Align2::CENTER_CENTER, name, font, ink);
         }
     });
 }
