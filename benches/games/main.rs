@@ -9,7 +9,7 @@ mod tally;
 
 use std::{fs, path::Path, thread};
 use support::{Cost, cost};
-use tally::{Games, Tally};
+use tally::{Games, Tally, percentile};
 
 const PLIES: usize = 120;
 const GAMES_TIMED: u64 = 20;
@@ -43,7 +43,7 @@ fn report(hands: &str, count: u64, tally: &Tally) {
     let habits: Vec<_> = tally.habits.iter().map(|(habit, count)| format!("{habit} {count}")).collect();
     println!("  moves    {}\n  habits   {}", kinds.join(", "), habits.join(", "));
     println!("  amended  {} ({:.2} %)", tally.amended, tally.amended_percent());
-    let [median, slow, slowest] = [50, 90, 99].map(|percentile| tally.delay_ms(percentile));
+    let [median, slow, slowest] = [50, 90, 99].map(|percent| tally.delay_ms(percent));
     println!("  delay    median {median:.0} ms, 90 % within {slow:.0} ms, 99 % within {slowest:.0} ms");
 }
 
@@ -60,19 +60,13 @@ fn time(games: &Games) {
     // Taking turns spreads a shared machine's slow spells over all three.
     let rounds: Vec<_> = (0..ROUNDS).map(|_| (run("1"), run("2"), separately())).collect();
     let speed = |cost: &Cost| simulated / cost.wall_seconds;
-    let one = median(rounds.iter().map(|(one, ..)| speed(one)));
-    let two = median(rounds.iter().map(|(_, two, _)| speed(two)));
-    let apart = median(rounds.iter().map(|(.., apart)| apart.iter().map(speed).sum()));
-    let busy = median(rounds.iter().map(|(_, two, _)| two.cpu_seconds / two.wall_seconds));
-    let peak_mb = median(rounds.iter().map(|(one, ..)| one.peak_mb));
+    let one = percentile(50, rounds.iter().map(|(one, ..)| speed(one)));
+    let two = percentile(50, rounds.iter().map(|(_, two, _)| speed(two)));
+    let apart = percentile(50, rounds.iter().map(|(.., apart)| apart.iter().map(speed).sum()));
+    let busy = percentile(50, rounds.iter().map(|(_, two, _)| two.cpu_seconds / two.wall_seconds));
+    let peak_mb = percentile(50, rounds.iter().map(|(one, ..)| one.peak_mb));
     println!("speed: {GAMES_TIMED} games with human hands, {simulated:.0} s of play, median of {ROUNDS}");
     println!("  one job        {one:.0} times real time, in {peak_mb:.0} MB");
     println!("  two jobs       {two:.0} times real time, {:.2} times one, {busy:.2} cores busy", two / one);
     println!("  two processes  {apart:.0} times real time, {:.2} times one", apart / one);
-}
-
-fn median(figures: impl Iterator<Item = f64>) -> f64 {
-    let mut figures: Vec<_> = figures.collect();
-    figures.sort_by(f64::total_cmp);
-    figures[figures.len() / 2]
 }

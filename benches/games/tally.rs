@@ -18,7 +18,7 @@ pub struct Tally {
     pub habits: BTreeMap<String, usize>,
     /// Moves that the engine showed and then withdrew.
     pub amended: usize,
-    /// From each move's landing until the engine showed it for the last time, in order of size.
+    /// From each move's landing until the engine showed it for the last time.
     delays_ms: Vec<f64>,
     pub simulated_seconds: f64,
 }
@@ -68,7 +68,6 @@ impl<'a> Games<'a> {
             tally.wrong.is_empty(),
             "the traces and the run disagree\n{said}"
         );
-        tally.delays_ms.sort_by(f64::total_cmp);
         tally
     }
 }
@@ -110,7 +109,13 @@ impl Tally {
         100.0 * self.amended as f64 / self.moves() as f64
     }
 
-    pub fn delay_ms(&self, percentile: usize) -> f64 {
-        self.delays_ms.get(self.delays_ms.len() * percentile / 100).copied().unwrap_or(f64::NAN)
+    pub fn delay_ms(&self, percent: usize) -> f64 {
+        percentile(percent, self.delays_ms.iter().copied())
     }
+}
+
+pub fn percentile(percent: usize, figures: impl Iterator<Item = f64>) -> f64 {
+    let mut figures: Vec<_> = figures.collect();
+    figures.sort_by(f64::total_cmp);
+    figures.get(figures.len() * percent / 100).copied().unwrap_or(f64::NAN)
 }
