@@ -1,5 +1,6 @@
 //! What cannot be cloned, acting on the simulation as a user would.
 
+mod forks;
 pub mod gdb;
 pub mod hal;
 pub mod linux;

@@ -1,7 +1,6 @@
 //! Programs and libraries that were written for a real Pi, as they are installed.
 
-use crate::{pi::Pi, support::Ran};
-use std::process::Command;
+use crate::pi::Pi;
 
 /// For a program that prints the pins of the module at 0x20 when they change. a2 is on pin 1, and a4 on pin 15.
 const WATCH_PIECES: &str = "
@@ -95,13 +94,30 @@ fn system_calls_behave_as_on_a_pi() {
 #[ignore = "needs a C compiler"]
 fn a_static_binary_waits_for_edges_through_version_1_of_the_gpio_interface() {
     let pi = Pi::new();
-    Ran::of(
-        Command::new("cc")
-            .args(["-static", "-Wall", "-Werror", "-o", "edges", "edges.c"])
-            .current_dir(pi.folder.path("")),
-    )
-    .exits(0);
+    pi.compile("edges");
     pi.scenario("[./edges]", INTERRUPT_AND_BUTTON, WATCH_PIECES).exits(0);
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn a_closed_line_is_free_at_once_while_other_scenarios_start_their_programs() {
+    let pi = Pi::new();
+    pi.compile("reclaiming");
+    for number in 0..100 {
+        pi.folder.write(
+            &format!("many/{number}.yaml"),
+            "board: { controller: { linux: [../reclaiming] } }\nsteps: [expect: { serial: done, within: 60 s }]",
+        );
+    }
+    pi.hallsim(&["run", "many", "--jobs", "8"]).exits(0).says("100 passed");
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn new_threads_reach_their_first_sleep_before_a_request_for_edges_returns() {
+    let pi = Pi::new();
+    pi.compile("new_threads");
+    pi.hallsim(&["exec", "--", "./new_threads"]).exits(0);
 }
 
 #[test]

@@ -37,6 +37,13 @@ impl Pi {
         Self { path, ..plain }
     }
 
+    /// Makes a static binary of `name.c`.
+    pub fn compile(&self, name: &str) {
+        let mut cc = Command::new("cc");
+        cc.args(["-static", "-pthread", "-Wall", "-Werror", "-o", name, &format!("{name}.c")]);
+        Ran::of(cc.current_dir(self.folder.path(""))).exits(0);
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.folder.path("hallsim"));
         command.current_dir(self.folder.path("")).env("PATH", &self.path).env("LC_ALL", "C");

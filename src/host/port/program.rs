@@ -1,7 +1,13 @@
 //! A scenario's `host`: the user's own program, on the board's serial port.
 
 use super::pty::{Pty, open_pair};
-use crate::{board::Program, events::Event, host::Companion, input::Error, simulation::Simulation};
+use crate::{
+    board::Program,
+    events::Event,
+    host::{Companion, forks},
+    input::Error,
+    simulation::Simulation,
+};
 use nix::{
     pty::PtyMaster,
     sys::signal::{Signal, killpg},
@@ -93,7 +99,7 @@ fn spawn_on(terminal: File, mut process: Command) -> io::Result<Child> {
             Ok(())
         });
     }
-    process.spawn()
+    forks::spawn(&mut process)
 }
 
 impl Companion for HostProgram {

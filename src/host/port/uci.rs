@@ -3,6 +3,7 @@
 use crate::{
     board::Program,
     chess::{Game, Move, Position},
+    host::forks,
 };
 use std::{
     io::{BufRead, BufReader, Write},
@@ -36,7 +37,7 @@ impl Drop for Process {
 impl Conversation {
     pub fn start(program: &Program, level: u8) -> Result<(Self, Process), String> {
         let spawned =
-            super::command(program, str::to_owned).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+            forks::spawn(super::command(program, str::to_owned).stdin(Stdio::piped()).stdout(Stdio::piped()));
         let program = &program.command[0];
         let mut child = spawned.map_err(|cause| format!("cannot start the opponent `{program}`: {cause}"))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");

@@ -10,11 +10,14 @@ use std::{
     fs,
     io::{IoSlice, IoSliceMut},
     os::unix::{ffi::OsStringExt, fs::MetadataExt},
-    path::PathBuf,
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
 };
 
 /// No page is smaller, so a read that stays within one such block succeeds or fails whole.
 const PAGE: u64 = 4096;
+const LONGEST_START: Duration = Duration::from_secs(2);
 
 /// Tells one file from another, whatever their descriptors' numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,8 +88,28 @@ impl Caller {
         self.number_in("status", "Tgid:")
     }
 
+    /// Gives the process's new threads the time to reach their first sleep, as they would have had on a Pi's idle cores.
+    pub fn wait_for_new_threads(self) {
+        let started = Instant::now();
+        let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten().flatten();
+        for other in threads.filter(|thread| thread.file_name() != *self.0.to_string()) {
+            while is_starting(&other.path()) == Some(true) && started.elapsed() < LONGEST_START {
+                thread::sleep(Duration::from_micros(200));
+            }
+        }
+    }
+
     fn number_in(self, file: &str, label: &str) -> Option<u64> {
         let text = fs::read(format!("/proc/{}/{file}", self.0)).ok()?;
         String::from_utf8_lossy(&text).lines().find_map(|line| line.strip_prefix(label)?.trim().parse().ok())
     }
+}
+
+/// Whether a thread is awake, and has yet to use its first 10 ms of processor time.
+fn is_starting(thread: &Path) -> Option<bool> {
+    let stat = fs::read(thread.join("stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let mut after_name = stat.rsplit_once(')')?.1.split_whitespace();
+    let (state, user_ticks, system_ticks) = (after_name.next()?, after_name.nth(10)?, after_name.next()?);
+    Some(matches!(state, "R" | "D") && user_ticks == "0" && system_ticks == "0")
 }

@@ -1,6 +1,7 @@
 //! What stands behind a descriptor that we give the program.
 
 use super::{FileId, Listener, Stopped};
+use crate::host::forks;
 use nix::{
     errno::Errno,
     poll::{PollFd, PollFlags, PollTimeout, poll},
@@ -26,6 +27,8 @@ pub struct Handle {
 impl Handle {
     /// Gives the caller its end, and says under which number.
     pub fn give(listener: &Listener, call: &Stopped, close_on_exec: bool) -> nix::Result<(Self, usize)> {
+        // A stray copy of their end would hide its closing, and keep a GPIO line busy.
+        let _forks = forks::hold_back();
         let (socket, theirs) = UnixStream::pair().map_err(errno)?;
         socket.set_nonblocking(true).map_err(errno)?;
         let theirs = File::from(OwnedFd::from(theirs));

@@ -9,7 +9,7 @@ pub use caller::{Caller, FileId};
 pub use handle::{Handle, errno};
 pub use seccomp::{Answer, Listener, Stopped};
 
-use crate::input::Error;
+use crate::{host::forks, input::Error};
 use nix::{
     poll::{PollFd, PollFlags, PollTimeout, poll},
     sys::{
@@ -54,7 +54,7 @@ impl Process {
         let (finished, finishing) = io::pipe().map_err(failed)?;
         let spawning = thread::spawn(move || {
             let _finishing = finishing;
-            command.spawn()
+            forks::spawn(&mut command)
         });
         let listener = receive_descriptor(&control).map(Listener::new);
         let early = listener.as_ref().and_then(|listener| pass_writes_until(finished.as_fd(), listener));

@@ -14,7 +14,7 @@ use crate::{
     simulation::Simulation,
     units::Time,
 };
-use line::{Line, Settings};
+use line::{EDGES, Line, Settings};
 use nix::errno::Errno;
 use std::collections::VecDeque;
 
@@ -140,6 +140,10 @@ impl Gpio {
                 return Err(Errno::EBUSY);
             }
             offsets.push(line.offset);
+        }
+        if wanted.iter().any(|(_, settings)| settings.has(EDGES)) {
+            // lgpio is about to wake its alert thread, which sleeps for ever if it is not yet waiting.
+            ioctl.caller().wait_for_new_threads();
         }
         let (handle, fd) = Handle::give(ioctl.listener, ioctl.call, true)?;
         let name: Vec<u8> = consumer.into_iter().take(NAME_SIZE - 1).take_while(|&byte| byte != 0).collect();
