@@ -34,9 +34,12 @@ jobs:
           REVISION: ${{ steps.hallsim.outputs.revision }}
         run: cargo install --locked --no-default-features --git "$HALLSIM_GIT" --rev "$REVISION" hallsim
 
+      - name: Install PlatformIO
+        if: hashFiles('platformio.ini') != ''
+        run: pipx install platformio
       - name: Build with PlatformIO
         if: hashFiles('platformio.ini') != ''
-        run: pipx run platformio run
+        run: pio run
 
       - uses: arduino/setup-arduino-cli@v2
         if: hashFiles('platformio.ini') == '' && hashFiles('**/*.ino') != ''
