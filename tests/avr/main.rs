@@ -95,6 +95,20 @@ fn a_hang_is_placed_by_line_and_caller_as_far_as_the_image_tells() {
 
 #[test]
 #[ignore = "needs avr-gcc"]
+fn a_label_of_inline_assembly_does_not_hide_its_function() {
+    for (flag, frames) in [
+        ("-gstabs+", ["show at labelled.c:4", "main at labelled.c:8"]),
+        ("-gdwarf-2", ["show at labelled.c:4", "main at labelled.c:8"]),
+        ("-g0", ["show (address 0x", "main (address 0x"]),
+    ] {
+        let folder = compiled("labelled", CHIPS[0], &[flag]);
+        let ran = run(&folder, CHIPS[0], "", &["expect: { serial: x, within: 5 ms }"]);
+        frames.iter().fold(ran.exits(1), |ran, frame| ran.says(frame));
+    }
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
 fn variables_and_their_parts_are_read_by_name() {
     for flag in ["-gstabs+", "-gdwarf-2", "-gdwarf-4"] {
         let folder = compiled("stuck", CHIPS[0], &[flag]);

@@ -43,7 +43,7 @@ pub fn source_name(linkage: &str) -> String {
 
 impl Symbols {
     pub fn read(file: &File) -> Self {
-        let mut symbols = Self::default();
+        let (mut symbols, mut labels) = (Self::default(), Vec::new());
         for symbol in file.symbols() {
             let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
             let (Some(section), Ok(linkage)) = (section, symbol.name()) else { continue };
@@ -54,12 +54,16 @@ impl Symbols {
                 }
                 _ if section.kind() != SectionKind::Text => continue,
                 // A label in assembly has no size, and reaches to the next symbol.
-                (address, 0) => (&mut symbols.functions, address, section.address() + section.size()),
+                (address, 0) => (&mut labels, address, section.address() + section.size()),
                 (address, size) => (&mut symbols.functions, address, address + size),
             };
             let range = start as u32..end as u32;
             list.push(Symbol { name: source_name(linkage), linkage: linkage.to_owned(), range });
         }
+        symbols.functions.sort_by_key(|function| function.range.start);
+        // One within a function, as inline assembly leaves, would hide the function's name and lines.
+        labels.retain(|label| symbols.function_at(label.range.start).is_none());
+        symbols.functions.append(&mut labels);
         // Of those at one address, the last is the tightest, and not a weak alias of `__bad_interrupt`.
         let rank =
             |symbol: &Symbol| (symbol.range.start, !symbol.range.end, !symbol.name.starts_with("__vector"));
