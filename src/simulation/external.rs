@@ -78,6 +78,7 @@ impl Simulation {
     }
 
     /// Takes the changes of level on the controller's own pins since the last call.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux programs wait for edges"))]
     pub(crate) fn take_pin_changes(&mut self) -> Vec<(Time, WireId, Option<bool>)> {
         std::mem::take(&mut self.external.pin_changes)
     }
