@@ -1,8 +1,5 @@
 //! I2C GPIO expanders: the table of parts, and what each must do.
 
-mod mcp23017;
-mod pca9555;
-mod pcf857x;
 mod pins;
 
 use crate::{
@@ -12,15 +9,19 @@ use crate::{
 use pins::{Outputs, Pins};
 use std::{fmt, ops::RangeInclusive};
 
-const PARTS: &[ExpanderPart] = &[
-    mcp23017::MCP23017,
-    pcf857x::PCF8574,
-    pcf857x::PCF8574A,
-    pcf857x::PCF8575,
-    pca9555::PCA9555,
-    pca9555::TCA9555,
-    pca9555::TCA6408A,
-];
+/// Declares each chip's file and lists its parts, so that a new chip takes one line.
+macro_rules! parts {
+    ($($file:ident: $($part:ident),+;)+) => {
+        $(mod $file;)+
+        const PARTS: &[ExpanderPart] = &[$($($file::$part),+),+];
+    };
+}
+
+parts! {
+    mcp23017: MCP23017;
+    pcf857x: PCF8574, PCF8574A, PCF8575;
+    pca9555: PCA9555, TCA9555, TCA6408A;
+}
 
 /// What a datasheet says of an expander.
 #[derive(Clone, Debug)]
