@@ -4,7 +4,7 @@
 use super::{
     File, Frame, Statement, data_base,
     symbols::source_name,
-    variable::{MAX_DEPTH, Member, Type},
+    types::{MAX_DEPTH, Member, Type},
 };
 use addr2line::gimli::{self, AttributeValue, EndianSlice, LittleEndian, Operation};
 use object::{Object, ObjectSection};
@@ -33,7 +33,7 @@ pub fn frames(elf: &[u8], pc: u32) -> Option<Vec<Frame>> {
     while let Some(frame) = found.next().ok()? {
         let function = frame.function.and_then(|name| Some(source_name(&name.raw_name().ok()?)));
         let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line?)));
-        frames.push(Frame { function: function.unwrap_or_default(), line });
+        frames.push(Frame { function: function.unwrap_or_default(), line, is_bounds: false });
     }
     Some(frames)
 }
@@ -94,26 +94,29 @@ fn file_path<'a>(
     Some(path.to_string_lossy().into())
 }
 
-/// The type of the variable at an address in the data space.
-pub fn type_at(elf: &[u8], address: u32) -> Option<Type> {
+/// The types of the variables at the `wanted` addresses of the data space.
+pub fn types(elf: &[u8], wanted: impl Fn(u32) -> bool) -> Option<Vec<(u32, Type)>> {
     let dwarf = load(elf)?;
     let base = data_base(&File::parse(elf).ok()?);
     let mut headers = dwarf.units();
     let units: Vec<_> = std::iter::from_fn(|| dwarf.unit(headers.next().ok()??).ok()).collect();
+    let mut types = Vec::new();
     for unit in &units {
         let mut entries = unit.entries();
-        while let Some(entry) = entries.next_dfs().ok()? {
-            if let Some(Operation::Address { address: at }) = first_operation(unit, entry, gimli::DW_AT_location)
-                && entry.tag() == gimli::DW_TAG_variable
-                && at & !base == u64::from(address)
+        while let Ok(Some(entry)) = entries.next_dfs() {
+            if entry.tag() == gimli::DW_TAG_variable
+                && let Some(Operation::Address { address: at }) = first_operation(unit, entry, gimli::DW_AT_location)
+                && let Ok(address) = u32::try_from(at & !base)
+                && wanted(address)
                 // Rust leaves out the data space's base, but then a constant in flash can look the same.
                 && (at >= base || unit.header.address_size() == 2)
+                && let Some(of_type) = (Types { dwarf: &dwarf, units: &units, budget: MAX_ENTRIES }).of(unit, entry, 0)
             {
-                return Types { dwarf: &dwarf, units: &units, budget: MAX_ENTRIES }.of(unit, entry, 0);
+                types.push((address, of_type));
             }
         }
     }
-    None
+    Some(types)
 }
 
 fn first_operation<'a>(
@@ -157,7 +160,7 @@ impl<'u, 'a> Types<'u, 'a> {
                 _ => Type::Integer { size: size?, signed: false },
             }),
             gimli::DW_TAG_pointer_type => {
-                Some(Type::Integer { size: size.unwrap_or(unit.header.address_size().into()), signed: false })
+                Some(Type::Pointer { size: size.unwrap_or(unit.header.address_size().into()) })
             }
             gimli::DW_TAG_enumeration_type => {
                 let is_negative = |value: &Entry| {

@@ -5,12 +5,14 @@ mod elf;
 mod lines;
 mod stabs;
 mod symbols;
+mod types;
 mod unwind;
 mod variable;
 
 pub use elf::{EM_ARM, open, segments};
 pub use lines::Statement;
 pub use symbols::{Symbol, Symbols};
+pub use types::Type;
 pub use unwind::unwind;
 pub use variable::Variable;
 
@@ -51,6 +53,8 @@ pub struct Frame {
     pub function: String,
     /// The file's whole path, and the line.
     line: Option<(String, u32)>,
+    /// Whether it stands for a line of the firmware's own that is not known, and `function` says what is.
+    is_bounds: bool,
 }
 
 #[derive(Default)]
@@ -67,12 +71,34 @@ fn is_users(path: &str) -> bool {
 impl Frame {
     /// Of code that has no source.
     pub fn named(function: String) -> Self {
-        Self { function, line: None }
+        Self { function, ..Self::default() }
+    }
+
+    /// Of a call that stabs have no line for, from the lines that run before and after it.
+    pub fn between(before: Option<Self>, after: Option<Self>) -> Self {
+        let place = |frame: Option<Self>| frame?.file_and_line();
+        let bounds = match (place(before), place(after)) {
+            (Some(before), Some(after)) if before == after => format!("a line at or beside {before}"),
+            (Some(before), Some(after)) => format!("a line that runs between {before} and {after}"),
+            (Some(before), None) => format!("a line at or after {before}"),
+            (None, Some(after)) => format!("a line at or before {after}"),
+            (None, None) => "a line that stabs do not record".into(),
+        };
+        Self { function: format!("{bounds} (-gdwarf-2 tells which)"), line: None, is_bounds: true }
     }
 
     /// Whether the line is in the firmware's own source, not a library's.
     pub fn is_users(&self) -> bool {
-        self.line.as_ref().is_some_and(|(path, _)| is_users(path))
+        self.is_bounds || self.line.as_ref().is_some_and(|(path, _)| is_users(path))
+    }
+
+    pub fn is_in_file_of(&self, other: &Self) -> bool {
+        matches!((&self.line, &other.line), (Some((path, _)), Some((others, _))) if path == others)
+    }
+
+    fn file_and_line(&self) -> Option<String> {
+        let (path, line) = self.line.as_ref()?;
+        Some(format!("{}:{line}", path.rsplit(['/', '\\']).next()?))
     }
 }
 
@@ -101,9 +127,7 @@ pub fn own_line(frames: impl Iterator<Item = Frame>) -> String {
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.function)?;
-        let Some((path, line)) = &self.line else { return Ok(()) };
-        let joint = if self.function == stabs::NEAR { " " } else { " at " };
-        write!(f, "{joint}{}:{line}", path.rsplit(['/', '\\']).next().unwrap_or_default())
+        self.file_and_line().map_or(Ok(()), |place| write!(f, " at {place}"))
     }
 }
 
@@ -113,15 +137,18 @@ impl DebugInfo {
         File::parse(elf).map(read).unwrap_or_default()
     }
 
+    /// The line that stabs give for a byte address in the function that begins at `start`.
+    pub fn stab_line(&self, start: u32, pc: u32) -> Option<Frame> {
+        self.stabs.frame(start, pc)
+    }
+
     /// The frames at a byte address in flash, innermost first. There is always one.
     pub fn frames(&self, elf: &[u8], pc: u32) -> Vec<Frame> {
         let symbol = self.symbols.function_at(pc);
         let mut frames = dwarf::frames(elf, pc).unwrap_or_default();
         if frames.is_empty() {
-            frames = self.stabs.frames(symbol.map_or(pc, |symbol| symbol.range.start), pc);
-        }
-        if frames.is_empty() {
-            frames.push(Frame::default());
+            frames
+                .push(self.stab_line(symbol.map_or(pc, |symbol| symbol.range.start), pc).unwrap_or_default());
         }
         for frame in &mut frames {
             if frame.function.is_empty() {

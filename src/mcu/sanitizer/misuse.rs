@@ -26,8 +26,9 @@ pub enum Misuse {
         variable: Option<Static>,
         block: Option<Block>,
     },
-    /// With the last request that the allocator refused, if there is one.
+    /// With the variable that held the pointer, and the last request that the allocator refused, if there are such.
     NullWrite {
+        holder: Option<Static>,
         address: u32,
         refused: Option<(u32, Calls)>,
     },
@@ -111,12 +112,13 @@ impl Misuse {
                 let holder = variable.as_ref().map(sized).or(block.as_ref().map(allocated));
                 format!("a task's stack outgrew {}", holder.unwrap_or("its room".into()))
             }
-            Self::NullWrite { address, refused } => {
+            Self::NullWrite { holder, address, refused } => {
+                let name = holder.as_ref().map(|holder| format!(" in `{}`", holder.name)).unwrap_or_default();
                 let cause = refused.as_ref().map(|(size, calls)| {
                     format!(", after the heap had refused {size} bytes to {}", line(calls))
                 });
                 format!(
-                    "a write through a null pointer went to address {address}{}",
+                    "a write through a null pointer{name} went to address {address}{}",
                     cause.unwrap_or_default()
                 )
             }

@@ -27,6 +27,9 @@ misuses! {
     a_walk_over_structures: "STRUCTS" => "buffer_overflow", "past the end of `pixels` (24 bytes)";
     a_walk_over_large_structures: "LARGE" => "buffer_overflow", "past the end of `history` (112 bytes)";
     an_index_far_past_the_end: "FAR" => "buffer_overflow", "past the end of `history`";
+    an_index_that_is_wrong_the_first_time: "FIRST" => "buffer_overflow", "past the end of `history`";
+    an_element_past_the_end_for_a_function: "ELEMENT" => "buffer_overflow", "past the end of `history`";
+    a_copy_to_an_element_past_the_end: "COPIED" => "buffer_overflow", "past the end of `names` (24 bytes)";
     a_row_too_many: "ROWS" => "buffer_overflow", "past the end of `second`";
     a_pointer_that_runs_on: "POINTER" => "buffer_overflow", "past the end of `second`";
     a_memset_that_is_too_long: "MEMSET" => "buffer_overflow", "past the end of `second`";
@@ -39,6 +42,9 @@ misuses! {
     a_leak: "LEAK" => "out_of_memory", "the heap is used up, and refused 40 bytes: main at misuse.c";
     a_write_through_null: "NULL_WRITE" => "null_pointer", "address 6, after the heap had refused";
     an_index_from_null: "NULL_INDEX" => "null_pointer", "address 32, after the heap had refused";
+    a_write_far_from_null: "NULL_FAR" => "null_pointer", "in `game` went to address 290";
+    a_null_member_for_a_function: "NULL_MEMBER" => "null_pointer", "in `player` went to address 280";
+    a_memset_far_from_null: "NULL_CLEARED" => "null_pointer", "in `game` went to address 281";
     a_call_through_null: "NULL_CALL" => "null_pointer", "a call through a null pointer, `handler`,";
     a_virtual_call_through_null: "NULL_METHOD" => "null_pointer", "a method was called through a null pointer";
     a_stack_in_the_heap: "IN_HEAP" => "stack_overflow", "reached the heap, at the";
@@ -53,7 +59,14 @@ misuses! {
 #[test]
 #[ignore = "needs avr-gcc"]
 fn sound_code_that_looks_like_a_misuse_gives_no_finding() {
-    let builds = [&["-Os"][..], &["-O2"], &["-Os", "-flto"], &["-O2", "-flto"], &["-O0"], &["-s"]];
+    let builds = [
+        &["-Os", "-g"][..],
+        &["-O2", "-gdwarf-2"],
+        &["-Os", "-flto", "-gdwarf-2"],
+        &["-O2", "-flto"],
+        &["-O0", "-g"],
+        &["-s"],
+    ];
     for (chip, flags) in CHIPS.into_iter().flat_map(|chip| builds.map(|flags| (chip, flags))) {
         let folder = compiled("misuse", chip, flags);
         let ran = run(&folder, chip, "", &[DONE]).exits(0);
@@ -171,4 +184,12 @@ fn an_expanders_pin_is_a_finding_only_if_its_own_bit_is_used_or_fought_over() {
 #[ignore = "needs arduino-builder"]
 fn a_mode_for_a_pin_that_is_analogue_only_is_advice() {
     run(&sketch("analog_only", CHIPS[0]), CHIPS[0], "", &[DONE]).exits(0).says("a pin that has no port");
+}
+
+#[test]
+#[ignore = "needs arduino-builder"]
+fn with_stabs_a_call_that_was_inlined_is_placed_between_the_sketchs_lines() {
+    let ran = run(&sketch("inlined", CHIPS[0]), CHIPS[0], "", &["wait: 10 ms"]).exits(1);
+    ran.says("floating_input")
+        .says("from a line that runs between inlined.ino:7 and inlined.ino:9 (-gdwarf-2");
 }

@@ -91,7 +91,7 @@ dispatch! {
         sts_io in_passive in_io in_sreg in_sp out_io out_sreg out_sp lpm lpm_inc elpm spm push pop bset bclr
         cli bst bld sbi cbi breq brne brcs brcc brmi brpl brlt brge brbs brbc cpse sbrc sbrs sbic sbis
         sbic_io sbis_io rjmp jmp ijmp eijmp rcall reserve call icall eicall ret reti nop sleep wdr spin
-        std_guarded hook illegal erased
+        std_guarded subi_guarded lds_guarded hook illegal erased
     }
     fused {
         // Longer numbers, a byte at a time.
@@ -341,9 +341,21 @@ impl Kind {
     /// The length of a single instruction.
     pub const fn words(self) -> usize {
         match self {
-            Self::lds | Self::lds_io | Self::sts | Self::sts_io | Self::jmp | Self::call => 2,
+            Self::lds
+            | Self::lds_guarded
+            | Self::lds_io
+            | Self::sts
+            | Self::sts_io
+            | Self::jmp
+            | Self::call => 2,
             _ => 1,
         }
+    }
+
+    /// Whether it goes to `k` on a flag.
+    pub fn is_branch(self) -> bool {
+        use Kind::*;
+        matches!(self, breq | brne | brcs | brcc | brmi | brpl | brlt | brge | brbs | brbc)
     }
 }
 
@@ -361,7 +373,12 @@ fn run_watched(running: &mut Running, ops: &[Op], fused: &[Op]) {
             running.skip_turns(op);
         }
         let cpu = &mut *running.cpu;
-        let plain = &if op.kind == Kind::std_guarded { op.unguarded().0 } else { *op };
+        // It is run again after the hook, and its taint must move only once.
+        if op.kind == Kind::subi_guarded && !cpu.passes_guard(op.guard_number(), cpu.pair(op.d)) {
+            running.leave(0, 0, Exit::Hook);
+            return;
+        }
+        let plain = &op.unguarded();
         let may_concern = cpu.taints.registers.may_concern(plain);
         let used = if may_concern { cpu.follow_taint(plain, running.flags.carry as u8) } else { Use::None };
         if let Use::Decides(source) = used {

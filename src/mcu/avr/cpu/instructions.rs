@@ -36,6 +36,9 @@ instructions! {
     adc(m, op) { let sum = m.flags.add(m.d(op), m.r(op), m.flags.carry); m.result(op, sum) }
     sub(m, op) { let rest = m.flags.subtract(m.d(op), m.r(op)); m.result(op, rest) }
     subi(m, op) { let rest = m.flags.subtract(m.d(op), op.r); m.result(op, rest) }
+    subi_guarded(m, op) {
+        if m.cpu.passes_guard(op.guard_number(), m.cpu.pair(op.d)) { m.subi(op) } else { m.leave(0, 0, Exit::Hook) }
+    }
     sbc(m, op) { let rest = m.flags.subtract_with_carry(m.d(op), m.r(op)); m.result(op, rest) }
     sbci(m, op) { let rest = m.flags.subtract_with_carry(m.d(op), op.r); m.result(op, rest) }
     neg(m, op) { let rest = m.flags.subtract(0, m.d(op)); m.result(op, rest) }
@@ -82,6 +85,10 @@ instructions! {
         }
         m.cpu.set_register(op.d, m.cpu.byte(op.k as u16));
         m.next(2, 2)
+    }
+    lds_guarded(m, op) {
+        let (plain, pointer) = (&op.unguarded(), m.cpu.word(op.operand() - 1));
+        if m.cpu.passes_guard(op.guard_number(), pointer) { m.lds(plain) } else { m.lds_io(plain) }
     }
     lds_io(m, op) { m.leave(2, 2, Exit::Load { address: op.k as u16, register: op.d }) }
     sts(m, op) {
@@ -328,11 +335,9 @@ impl Running<'_> {
 
     #[inline(always)]
     fn store_guarded(&mut self, op: &Op) -> Flow {
-        let (op, number) = op.unguarded();
-        let (value, address) = (self.d(&op), self.cpu.pair(op.r).wrapping_add(op.k as u16));
-        match self.cpu.guards.get_mut(number) {
-            Some(guard) if guard.admits(address) => guard.is_proven = true,
-            _ => return self.leave(1, 2, Exit::Store { address, value }),
+        let (value, address) = (self.d(op), self.cpu.pair(op.r).wrapping_add(op.operand()));
+        if !self.cpu.passes_guard(op.guard_number(), address) {
+            return self.leave(1, 2, Exit::Store { address, value });
         }
         self.store(value, address)
     }

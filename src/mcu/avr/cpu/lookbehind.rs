@@ -94,20 +94,8 @@ impl Program {
                 && self.pointer(site + 1..from, register) == (Pointer::Unknown, register)
         };
         self.ops().iter().zip(0..).any(|(op, from)| {
-            let branches = matches!(op.kind, K::breq | K::brne | K::brcs | K::brcc | K::brmi | K::brpl)
-                || matches!(op.kind, K::brlt | K::brge | K::brbs | K::brbc | K::rjmp | K::jmp);
+            let branches = op.kind.is_branch() || matches!(op.kind, K::rjmp | K::jmp);
             branches && (made_at + 1..=site).contains(&op.k) && !(from > made_at && keeps_pointer(from))
-        })
-    }
-
-    /// The fixed addresses from which the pointer at `site`, and what was just added to it, were loaded.
-    pub fn loaded_terms(&self, site: u32) -> impl Iterator<Item = u16> {
-        let register = self.op(site).r;
-        let addition = self.before(site).take(NEAR).find(|(_, op)| op.kind == K::add && op.d == register);
-        let terms = addition.into_iter().flat_map(|(pc, op)| [(pc, op.d), (pc, op.r)]);
-        terms.filter_map(|(pc, term)| match self.pointer(pc.saturating_sub(2 * NEAR as u32)..pc, term).0 {
-            Pointer::Loaded(address) => address,
-            _ => None,
         })
     }
 

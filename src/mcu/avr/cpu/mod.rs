@@ -3,22 +3,24 @@
 mod decode;
 mod dispatch;
 mod flags;
-mod indexed;
+mod guards;
 mod instructions;
 mod lookahead;
 mod lookbehind;
 mod program;
 mod shadow;
+mod suspects;
 mod taint;
 mod translator;
 
 #[cfg(test)]
 pub use dispatch::FUSIONS;
 pub use dispatch::Kind;
-pub use indexed::Guard;
+pub use guards::{Check, Guard, Indexing};
 pub use lookbehind::{Pointer, is_saved_in_calls};
 pub use program::{Op, Program};
 pub use shadow::{INTERRUPTED, Origin, trap};
+pub use suspects::POINTERS;
 pub use taint::{ANALOG, Source, Taint};
 
 use super::chip::Layout;
@@ -157,7 +159,7 @@ pub struct Cpu {
     wide_pc: bool,
     /// For each byte of RAM, the instruction that last stored it, or that made it a return address.
     origins: Box<[Origin]>,
-    /// One for each of the program's indexed stores.
+    /// One for each of the program's guarded instructions.
     guards: Vec<Guard>,
     pub taints: Taints,
     /// What interpreting has cost that a translation might have saved, in cycles of the interpreter's own loop.
@@ -254,6 +256,11 @@ impl Cpu {
     #[inline(always)]
     pub fn byte(&self, address: u16) -> u8 {
         self.data[address as usize % DATA_BYTES]
+    }
+
+    #[inline(always)]
+    pub fn word(&self, address: u16) -> u16 {
+        u16::from_le_bytes([self.byte(address), self.byte(address.wrapping_add(1))])
     }
 
     #[inline(always)]

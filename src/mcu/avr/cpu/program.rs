@@ -4,7 +4,7 @@ use super::{
     Kind,
     decode::Decoder,
     dispatch::{FUSIONS, WINDOW},
-    indexed::IndexedStore,
+    guards::Guarded,
     translator::Translation,
 };
 use crate::mcu::avr::{Chip, map::Map, sanitizer::Outline};
@@ -34,11 +34,11 @@ pub struct Program {
     /// The instruction that begins at each word, and then two [`WINDOW`]s of erased ones, which the
     /// interpreter relies on to stay in bounds.
     decoded: Vec<Op>,
-    /// The same, with hooks and guarded stores in place of some.
+    /// The same, with hooks and guarded instructions in place of some.
     pub(super) plain: Vec<Op>,
     /// As `plain`, but each kind is that of the longest fused run that begins there.
     pub(super) fused: Vec<Op>,
-    pub indexed_stores: Vec<IndexedStore>,
+    pub(super) guarded: Vec<Guarded>,
     /// A bit for each vector of the table at address 0 that [lacks a handler](Self::lacks_handler).
     pub unhandled_vectors: u64,
     /// Of `plain`, once that has run for long enough, on a host that allows one.
@@ -71,18 +71,15 @@ impl Program {
             decoded,
             plain,
             fused: Vec::new(),
-            indexed_stores: Vec::new(),
+            guarded: Vec::new(),
             unhandled_vectors: 0,
             translation: OnceLock::new(),
             has_lost_hooks: false,
         };
-        program.indexed_stores =
-            program.find_indexed_stores(|address| Some(outline.statics.at(address)?.range.clone()));
-        for (number, store) in program.indexed_stores.iter().enumerate() {
-            let op = &mut program.plain[store.site as usize];
-            if op.kind == Kind::std {
-                *op = op.guarded(number);
-            }
+        program.guarded = program.find_guarded(outline);
+        for (number, guarded) in program.guarded.iter().enumerate() {
+            let op = &mut program.plain[guarded.site as usize];
+            *op = op.guarded(number);
         }
         program.fused = fuse(&program.plain);
         program.unhandled_vectors =

@@ -144,7 +144,7 @@ impl Registers {
     fn set_flags(&mut self, result: Taint, carry: Source, overflow: Source) {
         let t = self.get(SREG).bit(6);
         let flags = [carry, result.source(), result.bit(7), overflow, overflow, 0, t, 0];
-        self.set(SREG, Taint(u64::from_le_bytes(flags)));
+        self.set(SREG, Taint(u64::from_le_bytes(flags)).without_pointers());
     }
 
     fn carry(&self) -> Source {
@@ -163,13 +163,14 @@ impl Registers {
         taint.only(bits).source()
     }
 
+    /// Sketches that work read through null pointers, and past their arrays.
     fn decide_pair(&mut self, low: u8) -> Source {
-        self.decide(low, 0xff).max(self.decide(low + 1, 0xff))
+        self.decide(low, 0xff).max(self.decide(low + 1, self.get(low + 1).without_pointers().bits()))
     }
 
     /// A test for equality says nothing of a voltage: generators make one to refuse a seed of zero.
     fn decide_equality(&mut self, number: u8, bits: u8) -> Source {
-        let counts = !self.get(number).only(bits).without_analog().is_clean();
+        let counts = !self.get(number).only(bits).without_analog().without_pointers().is_clean();
         if counts { self.decide(number, bits) } else { 0 }
     }
 }
@@ -177,7 +178,7 @@ impl Registers {
 /// What an instruction is about to do with tainted bits, beyond moving them among the registers.
 pub enum Use {
     None,
-    /// Their taint is now off them, so the instruction can be tried again.
+    /// Their taint is now off them, so the instruction can be tried again. A pointer's is for the sanitizer to take off.
     Decides(Source),
     /// To this address.
     Stores(u16),
@@ -214,12 +215,12 @@ impl Cpu {
     /// Moves the taints as `op` is about to move the bits.
     #[inline(never)]
     pub fn follow_taint(&mut self, op: &Op, carry: u8) -> Use {
-        let source = self.decision(op);
+        let source = self.pointer_in_use(op).unwrap_or_else(|| self.decision(op));
         if source != 0 {
             return Use::Decides(source);
         }
         let (d, r) = (self.register(op.d), self.register(op.r));
-        let (pointer, high) = (self.pair(op.r), self.register(op.d.wrapping_add(1)));
+        let high = self.register(op.d.wrapping_add(1));
         let (sp, taints) = (self.sp, &mut self.taints.registers);
         let (td, tr, flags) = (taints.get(op.d), taints.get(op.r), taints.get(SREG));
         let (d, r, constant) = (Operand(d, td), Operand(r, tr), Operand(op.r, CLEAN));
@@ -304,8 +305,7 @@ impl Cpu {
             K::bst => taints.set(SREG, flags.only(!T).or(Taint::new(T, td.only(op.r).source()))),
             K::bld => taints.set(op.d, td.only(!op.r).or(Taint::new(op.r, flags.bit(6)))),
             _ if td.is_clean() => {}
-            K::std | K::st_inc => return Use::Stores(pointer.wrapping_add(op.k as u16)),
-            K::st_dec => return Use::Stores(pointer.wrapping_sub(1)),
+            K::std | K::st_inc | K::st_dec => return self.stored_address(*op).map_or(Use::None, Use::Stores),
             K::sts => return Use::Stores(op.k as u16),
             K::push => return Use::Stores(sp),
             _ => {}

@@ -3,6 +3,7 @@
 mod bootloader;
 mod elf;
 mod hex;
+mod inlined;
 mod startup;
 
 use super::{Bootloader, Chip, cpu::Program, sanitizer::Outline};
@@ -128,7 +129,8 @@ impl Firmware {
     }
 
     pub(super) fn outline(&self) -> &Arc<Outline> {
-        self.0.outline.get_or_init(|| Arc::new(Outline::new(self.symbols(), self.chip().layout())))
+        let types = || self.debugging().types(&self.0.elf);
+        self.0.outline.get_or_init(|| Arc::new(Outline::new(self.symbols(), types(), self.chip().layout())))
     }
 
     /// The parts of flash that may hold data: the tables before the code, and the variables' first values.
@@ -150,6 +152,10 @@ impl Firmware {
     /// The function at a byte address in flash, and those that it was inlined into.
     pub(super) fn frames(&self, pc: u32) -> Vec<Frame> {
         let mut frames = self.debugging().frames(&self.0.elf, pc);
+        if let Some(caller) = self.inlining_caller(pc) {
+            frames[0].function = "inlined code".into();
+            frames.push(caller);
+        }
         for frame in &mut frames {
             if let Some(name) = name_vector(&frame.function, self.chip()) {
                 frame.function = name;

@@ -57,10 +57,6 @@ impl Allocator {
         self.refused.as_ref()?.1
     }
 
-    pub fn has_refused(&self) -> bool {
-        self.refused.is_some()
-    }
-
     pub fn last_refusal(&self) -> Option<(u32, Calls)> {
         let (request, _) = self.refused.as_ref()?;
         Some((request.size?, request.calls.clone()))
@@ -98,6 +94,7 @@ impl Bus {
         let just_freed = self.sanitizer.allocator.just_freed.take();
         match request.size {
             Some(size) if address == 0 => {
+                self.suspect_refusal(FIRST);
                 // Asking for ever more, and freeing each block, is the other way to measure free memory.
                 if !just_freed.is_some_and(|(freed, calls)| freed < size && calls == request.calls) {
                     self.note_refusal(request);

@@ -1,12 +1,13 @@
 //! Finds the bugs of an unmodified image, from its symbols and from what it does.
 //!
 //! The processor runs at full speed, and leaves its loop for the sanitizer only at a hooked instruction, at a
-//! trap on a byte of RAM, at a new depth of the stack, and while it follows a tainted bit.
+//! guard that fails, at a trap on a byte of RAM, at a new depth of the stack, and while it follows a tainted bit.
 
 mod drivers;
 mod heap;
 mod noise;
 mod outline;
+mod pointers;
 mod pokes;
 mod restarts;
 mod stack;
@@ -16,7 +17,12 @@ mod stray_leds;
 pub use noise::Noise;
 pub use outline::Outline;
 
-use super::{Firmware, bus::Bus, cpu::trap, schedule::Unit};
+use super::{
+    Firmware,
+    bus::Bus,
+    cpu::{Check, trap},
+    schedule::Unit,
+};
 use crate::mcu::{
     Subject,
     sanitizer::{Calls, Heap, MemoryUse, Misuse, Stack},
@@ -37,6 +43,7 @@ pub struct Sanitizer {
     /// By the word address of the store.
     walks: BTreeMap<u32, stores::Walk>,
     sources: noise::Sources,
+    pointers: pointers::Pointers,
     restarts: restarts::Restarts,
     twi_wait: Option<drivers::TwiWait>,
     pulses: stray_leds::PulseTrain,
@@ -64,6 +71,7 @@ impl Sanitizer {
             allocator: heap::Allocator::default(),
             walks: BTreeMap::new(),
             sources: noise::Sources::default(),
+            pointers: pointers::Pointers::default(),
             restarts: restarts::Restarts::default(),
             twi_wait: None,
             pulses: stray_leds::PulseTrain::default(),
@@ -87,7 +95,7 @@ impl Bus {
     pub fn restart_sanitizer(&mut self) {
         let sanitizer = &mut self.sanitizer;
         sanitizer.stack.restart();
-        (sanitizer.heap, sanitizer.allocator, sanitizer.twi_wait) = Default::default();
+        (sanitizer.heap, sanitizer.allocator, sanitizer.pointers, sanitizer.twi_wait) = Default::default();
         sanitizer.awaits_main = sanitizer.outline.main.is_some();
         sanitizer.walks.clear();
         sanitizer.awaited.clear();
@@ -107,7 +115,7 @@ impl Bus {
         start.max(pc.saturating_sub(POINTER_REACH))..pc
     }
 
-    /// The instruction in hand is hooked.
+    /// The instruction in hand is hooked, or is an addition that its guard refuses.
     pub fn hook(&mut self) {
         let pc = self.site();
         match self.sanitizer.outline.allocator_function(pc) {
@@ -117,7 +125,10 @@ impl Bus {
                 self.sanitizer.awaits_main = false;
                 self.write_pokes();
             }
-            None => self.cpu.jumped_from = pc,
+            None => match self.firmware.program().guard_at(pc) {
+                Some((number, Check::Element(indexing))) => self.suspect_element(number, &indexing.clone()),
+                _ => self.cpu.jumped_from = pc,
+            },
         }
     }
 
@@ -131,12 +142,15 @@ impl Bus {
     }
 
     pub fn schedule_sanitizer(&mut self) {
-        let due = [self.sanitizer.allocator.due(), self.sanitizer.twi_wait.map(|wait| wait.due)];
+        let sanitizer = &self.sanitizer;
+        let due =
+            [sanitizer.allocator.due(), sanitizer.pointers.due, sanitizer.twi_wait.map(|wait| wait.due)];
         self.wake_at(Unit::Sanitizer, due.into_iter().flatten().min());
     }
 
     pub fn wake_sanitizer(&mut self) {
         self.find_refusal();
+        self.stop_following();
         self.find_twi_wait();
         self.schedule_sanitizer();
     }

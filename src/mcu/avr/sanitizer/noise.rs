@@ -7,7 +7,7 @@ use crate::{
         avr::{
             Pin,
             bus::Bus,
-            cpu::{ANALOG, Kind, Source, Taint},
+            cpu::{ANALOG, Kind, POINTERS, Source, Taint},
         },
         sanitizer::{Calls, Misuse},
     },
@@ -32,7 +32,7 @@ pub enum Noise {
     Unwritten(Calls),
 }
 
-/// The pins are sources 1 and on, and then come the ADC's channels, and then `others`.
+/// The pins are sources 1 and on, and then come the ADC's channels, the suspect pointers, and `others`.
 #[derive(Clone, Default)]
 pub struct Sources {
     others: Vec<Noise>,
@@ -56,7 +56,7 @@ impl Bus {
     pub fn taint(&mut self, bits: u8, noise: Noise) -> Taint {
         let others = &mut self.sanitizer.sources.others;
         let index = others.iter().position(|known| *known == noise).unwrap_or(others.len());
-        let Ok(source) = Source::try_from(usize::from(ANALOG.end) + index) else { return Taint::default() };
+        let Ok(source) = Source::try_from(usize::from(POINTERS.end) + index) else { return Taint::default() };
         if index == others.len() {
             others.push(noise);
         }
@@ -71,7 +71,10 @@ impl Bus {
         if source < ANALOG.end {
             return self.use_analog(source);
         }
-        match self.sanitizer.sources.others[usize::from(source - ANALOG.end)].clone() {
+        if source < POINTERS.end {
+            return self.use_pointer(source);
+        }
+        match self.sanitizer.sources.others[usize::from(source - POINTERS.end)].clone() {
             Noise::Miso => {
                 let miso = self.layout.spi.miso;
                 self.find(FindingKind::FloatingInput, Subject::Pin(miso.id()), |bus| {

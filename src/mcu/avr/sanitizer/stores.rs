@@ -9,7 +9,7 @@ use crate::events::FindingKind;
 use crate::mcu::{
     avr::{
         bus::Bus,
-        cpu::{Guard, Kind, Op, Origin, Pointer, Program, Taint, is_saved_in_calls, trap},
+        cpu::{Check, Guard, Kind, Op, Origin, Pointer, Program, Taint, is_saved_in_calls, trap},
     },
     sanitizer::{Misuse, Static},
 };
@@ -37,7 +37,7 @@ impl Bus {
     /// A load from RAM that trapped.
     pub fn load_ram(&mut self, address: u16) -> (u8, Taint) {
         let traps = self.cpu.traps(address);
-        let mut taint = self.cpu.memory_taint(address);
+        let mut taint = self.suspect_null(address).unwrap_or_else(|| self.cpu.memory_taint(address));
         if traps & (trap::FREED | trap::UNWRITTEN) != 0 && !self.is_in_allocator() {
             if traps & trap::FREED != 0 {
                 self.check_heap_access(address, false);
@@ -73,12 +73,14 @@ impl Bus {
     pub fn may_be_null_write(&self, address: u16, program: &Program) -> bool {
         let is_displacement = || program.op(self.cpu.exit_pc).k == u32::from(address);
         address < DISPLACEMENTS && is_displacement() && self.is_through_pointer()
-            || self.sanitizer.allocator.has_refused()
     }
 
     /// A store to anything but RAM. Says whether it is through a null pointer.
     pub fn check_null_write(&mut self, address: u16, op: Op) -> bool {
-        let is_null = address < REGISTERS || (op.kind == Kind::std && self.has_null_base(address, op));
+        let is_null = address < REGISTERS || (op.kind == Kind::std && op.k == u32::from(address));
+        if self.sanitizer.pointers.reported_at.take() == Some(self.site()) {
+            return true;
+        }
         if is_null {
             self.find_null_write(address, op);
         }
@@ -105,51 +107,51 @@ impl Bus {
             });
         }
         let refused = self.sanitizer.allocator.last_refusal();
-        self.find_misuse(Misuse::NullWrite { address: address.into(), refused });
+        self.find_misuse(Misuse::NullWrite { holder: None, address: address.into(), refused });
     }
 
-    /// Pins are written through pointers all the time, so the slower test waits until `malloc` has given a null one.
-    #[inline]
-    fn has_null_base(&self, address: u16, op: Op) -> bool {
-        op.k == u32::from(address) || (self.sanitizer.allocator.has_refused() && self.indexes_null())
-    }
-
-    /// Whether the store in hand adds something to a variable of a pointer's size that holds zero.
-    fn indexes_null(&self) -> bool {
-        let is_null = |address: u16| {
-            let variable = self.sanitizer.outline.statics.at(address.into());
-            variable.is_some_and(|variable| variable.range.len() == 2)
-                && self[address] == 0
-                && self[address + 1] == 0
-        };
-        self.firmware.program().loaded_terms(self.site()).any(is_null)
-    }
-
-    /// An indexed store that has written its array before now writes somewhere else.
+    /// An indexed store writes somewhere other than its array.
     fn check_index(&mut self, address: u16) -> Option<Misuse> {
-        let (stores, site) = (&self.firmware.program().indexed_stores, self.site());
-        let number = stores.binary_search_by_key(&site, |store| store.site).ok()?;
+        let (program, site) = (self.firmware.program(), self.site());
+        let (number, Check::Store(indexing)) = program.guard_at(site)? else { return None };
         let guard = *self.cpu.guards().get(number).filter(|guard| !guard.admits(address))?;
-        let store = &stores[number];
-        if !guard.is_proven || !self.is_index(store.base, store.added_at, address) {
+        let misuse = self.overflow(indexing.base, guard.is_proven, address);
+        let misuse = misuse.filter(|_| !program.shares_store(indexing.added_at, site));
+        if misuse.is_none() {
             self.cpu.guards()[number] = Guard::OPEN;
-            return None;
         }
+        misuse
+    }
+
+    /// Of a store to `address` that was made by adding something to `base`.
+    pub(super) fn overflow(&self, base: u16, is_proven: bool, address: u16) -> Option<Misuse> {
         let statics = &self.sanitizer.outline.statics;
-        let from = statics.at(store.base.into())?.clone();
-        let upwards = address.wrapping_sub(store.base) as i16 > 0;
+        let from =
+            statics.at(base.into()).filter(|_| self.is_out_of_bounds(base, is_proven, address))?.clone();
+        let upwards = address.wrapping_sub(base) as i16 > 0;
         Some(Misuse::VariableOverflow { from, into: statics.at(address.into()).cloned(), upwards })
     }
 
+    /// Whether `address` was surely meant for the variable that holds `base`, and is outside it. The addition has
+    /// either led into that variable before, or begins at an array's start and leads to no other array.
+    pub(super) fn is_out_of_bounds(&self, base: u16, is_proven: bool, address: u16) -> bool {
+        let outline = &self.sanitizer.outline;
+        let leads_to_no_array = address >= self.firmware.static_end() || outline.has_no_array(address);
+        let is_inside =
+            outline.statics.at(base.into()).is_some_and(|from| from.range.contains(&address.into()));
+        !is_inside
+            && self.is_index(base, address)
+            && (is_proven || outline.begins_array(base) && leads_to_no_array)
+    }
+
     /// Whether what was added to `base` is surely an index. It may be a pointer, and `base` the offset of a member
-    /// in a large object. Or other code may share the store.
-    fn is_index(&self, base: u16, added_at: u32, address: u16) -> bool {
+    /// in a large object.
+    fn is_index(&self, base: u16, address: u16) -> bool {
         let added = address.wrapping_sub(base);
-        let may_be_pointer = match self.sanitizer.outline.statics.at(address.into()) {
-            Some(into) => into.range.contains(&added.into()),
-            None => self.cpu.is_ram(added) && added >= self.firmware.static_end(),
-        };
-        !may_be_pointer && !self.firmware.program().shares_store(added_at, self.site())
+        match self.sanitizer.outline.statics.at(address.into()) {
+            Some(into) => !into.range.contains(&added.into()),
+            None => !self.cpu.is_ram(added) || added < self.firmware.static_end(),
+        }
     }
 
     #[cold]
@@ -225,7 +227,7 @@ impl Bus {
             && from.range.contains(&base.into())
             && !walk.is_shared
         {
-            walk.is_shared = !self.is_index(base, pc, walk.address);
+            walk.is_shared = !self.is_index(base, walk.address) || program.shares_store(pc, site);
             if !walk.is_shared {
                 return true;
             }

@@ -2,7 +2,7 @@
 
 mod types;
 
-use super::{AVR_DATA_BASE, File, Frame, Statement, is_users, symbols::Symbol, variable::Type};
+use super::{AVR_DATA_BASE, File, Frame, Statement, Type, symbols::Symbol};
 use object::{Object, ObjectSection};
 use std::{collections::HashMap, ffi::CStr, path::PathBuf, sync::Arc};
 use types::Types;
@@ -19,9 +19,6 @@ const N_BINCL: u8 = 0x82;
 const N_SOL: u8 = 0x84;
 const N_PSYM: u8 = 0xa0;
 const N_EXCL: u8 = 0xc2;
-
-/// Stands for the function of a line that is only a guess at the caller.
-pub const NEAR: &str = "near";
 
 struct Line {
     address: u32,
@@ -80,20 +77,11 @@ impl Stabs {
         stabs
     }
 
-    /// Stabs do not say what was inlined where. For a library's line in the midst of the user's, the last of
-    /// the user's before it stands in for the caller.
-    pub fn frames(&self, function_start: u32, pc: u32) -> Vec<Frame> {
+    /// With no function: stabs do not say what was inlined where.
+    pub fn frame(&self, function_start: u32, pc: u32) -> Option<Frame> {
         let before = &self.lines[..self.lines.partition_point(|line| line.address <= pc)];
-        let mut lines = before.iter().rev().take_while(|line| line.address >= function_start);
-        let frame = |function: &str, line: &Line| Frame {
-            function: function.to_owned(),
-            line: Some((line.file.to_string(), line.number)),
-        };
-        let Some(innermost) = lines.next() else { return Vec::new() };
-        match lines.find(|line| is_users(&line.file)).filter(|_| !is_users(&innermost.file)) {
-            Some(caller) => vec![frame("inlined code", innermost), frame(NEAR, caller)],
-            None => vec![frame("", innermost)],
-        }
+        let line = before.last().filter(|line| line.address >= function_start)?;
+        Some(Frame { line: Some((line.file.to_string(), line.number)), ..Frame::default() })
     }
 
     pub fn statements(&self) -> impl Iterator<Item = Statement> {

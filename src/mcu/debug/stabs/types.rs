@@ -1,6 +1,6 @@
 //! The strings in which stabs spell types, such as `m:G(0,56)=ar(0,52);0;1;(2,1)`.
 
-use super::super::variable::{MAX_DEPTH, Member, Type};
+use super::super::types::{MAX_DEPTH, Member, Type};
 use std::{collections::HashMap, sync::Arc};
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl Types {
         match kind {
             "B" | "k" => self.read(rest, depth),
             "f" => self.read(rest, depth).map(|_| Type::Unknown),
-            "*" | "&" => self.read(rest, depth).map(|_| Type::Integer { size: 2, signed: false }),
+            "*" | "&" => self.read(rest, depth).map(|_| Type::Pointer { size: 2 }),
             "-" => until(rest, ';').map(|_| Type::Integer { size, signed: false }),
             "x" => until(rest, ':').map(|_| Type::Unknown),
             "e" => Some(Type::Integer { size, signed: until(rest, ';')?.contains(":-") }),

@@ -22,6 +22,10 @@ char text[4];
 uint8_t task_stack[100];
 uint8_t *volatile kept;
 void (*volatile handler)(void);
+struct game { uint8_t history[280], turn, squares[64]; } *game;
+struct { uint8_t id; struct game *game; } player;
+char names[4][6];
+uint8_t *cursor, *limit;
 
 KEEP static void use(const void *pointer) { asm volatile("" ::"r"(pointer) : "memory"); }
 
@@ -29,7 +33,19 @@ KEEP static void fill(volatile uint8_t *to, uint8_t length) {
     while (length--) *to++ = 7; /* POINTER BLOCK FRAME */
 }
 
-KEEP static void remember(uint8_t ply) { history[ply].from = ply; } /* LARGE FAR */
+KEEP static void remember(uint8_t ply) { history[ply].from = ply; } /* LARGE FAR FIRST */
+
+KEEP static void pass(struct game *of) { of->turn++; } /* NULL_MEMBER */
+
+KEEP static void stamp(volatile struct move *move, const volatile struct move *unless) {
+    if (move != unless) move->to = 1; /* ELEMENT */
+}
+
+KEEP static void fill_down(volatile uint8_t *end, uint8_t length) {
+    while (length--) *--end = 7;
+}
+
+KEEP static void mark_length(uint8_t *end) { ((volatile uint8_t *)task_stack)[end - second] = 1; }
 
 KEEP static void think(uint8_t depth) { /* IN_HEAP IN_STATICS TASK */
     volatile uint8_t list[250];
@@ -59,6 +75,16 @@ static void sound(void) {
     }
     /* An index with an offset, which the compiler folds into the address of a neighbour. */
     for (uint8_t i = 8; i < count + 7; i++) shifted(i);
+    /* A pointer to an array's end, and null pointers that are tested, subtracted or only read through. */
+    for (uint8_t i = 1; i < count; i++) fill_down(second + i, i), fill(third + i, 8 - i), mark_length(second + i);
+    for (uint8_t i = 0; i < count; i++) {
+        use(&game), use(&cursor), use(&limit);
+        if (game) pass(game);
+        use(game);
+        ((volatile uint8_t *)first)[limit - cursor] = *(volatile uint8_t *)&game->turn;
+        use(0);
+        ((volatile uint8_t *)first)[cursor ? strlen((char *)cursor) : 0] = 0;
+    }
     snprintf(text, sizeof text, "%d", 12345);
 
     /* Both ways to measure free memory, and a walk of the free list. */
@@ -92,7 +118,7 @@ static uint16_t measure(void) {
 
 int main(void) {
     print("hello\n");
-    use(first), use(second), use(third), use(pixels);
+    use(first), use(second), use(third), use(pixels), use(&game), use(&player), use(names);
 #if INDEXED
     for (uint8_t i = 0; i < count; i++) ((volatile uint8_t *)second)[i] = i; /* INDEXED */
 #elif BELOW
@@ -104,6 +130,12 @@ int main(void) {
 #elif FAR
     remember(count - 6);
     remember(count + 3);
+#elif FIRST
+    remember(count + 31);
+#elif ELEMENT
+    for (volatile uint8_t i = 0; i < count; i++) stamp(&history[i], &history[2]);
+#elif COPIED
+    for (volatile uint8_t i = 0; i < count; i += 3) strcpy(names[i], text); /* COPIED */
 #elif ROWS
     for (uint8_t row = 0; row < count - 6; row++) {
         for (uint8_t i = 0; i < 4; i++) ((volatile uint8_t(*)[4])second)[row][i] = i; /* ROWS */
@@ -139,6 +171,14 @@ int main(void) {
 #elif NULL_INDEX
     kept = malloc(RAMEND);
     ((volatile uint8_t *)kept)[mask] = 0; /* NULL_INDEX */
+#elif NULL_FAR
+    if (game) put('1');
+    use(0);
+    game->squares[count] = 1; /* NULL_FAR */
+#elif NULL_MEMBER
+    pass(player.game);
+#elif NULL_CLEARED
+    memset(game->squares, 0, count); /* NULL_CLEARED */
 #elif NULL_CALL
     handler(); /* NULL_CALL */
 #elif NULL_METHOD

@@ -139,8 +139,8 @@ fn targets(ops: &[Op]) -> Vec<bool> {
     for (pc, op) in (0..).zip(ops) {
         let target = match op.kind {
             K::cpse | K::sbrc | K::sbrs | K::sbic | K::sbis => pc + 1 + op.k,
-            K::breq | K::brne | K::brcs | K::brcc | K::brmi | K::brpl | K::brlt | K::brge => op.k,
-            K::brbs | K::brbc | K::rjmp | K::jmp | K::rcall | K::call => op.k,
+            K::rjmp | K::jmp | K::rcall | K::call => op.k,
+            kind if kind.is_branch() => op.k,
             _ => continue,
         };
         targets.get_mut(target as usize).into_iter().for_each(|is_target| *is_target = true);
@@ -302,10 +302,9 @@ impl<'a> Builder<'a> {
     }
 
     /// For the store that has just been translated. Code that sends a bit in fixed time writes a port whether or not that
-    /// changes it. A pointer that may be null plus an index is left to the sanitizer.
+    /// changes it.
     pub fn stay_if_port_is_unchanged(&mut self) {
-        let may_be_null = self.program.loaded_terms(self.pc).next().is_some();
-        if let Some(exit) = self.side_exits.last_mut().filter(|_| !may_be_null) {
+        if let Some(exit) = self.side_exits.last_mut() {
             exit.if_unchanged = Some(self.asm.here());
         }
     }

@@ -42,10 +42,19 @@ impl Builder<'_> {
                 }
             }
             K::std_guarded => {
-                let (plain, number) = op.unguarded();
-                self.follow_pointer(plain);
-                self.check_guard(number, op.d);
+                self.follow_pointer(op.unguarded());
+                self.check_guard(op, |builder, fails| builder.access_if(fails, tag::STORE, op.d));
                 self.store(op.d);
+            }
+            K::subi_guarded => {
+                self.load_pair(RCX, op.d, false);
+                self.check_guard(op, Self::interpret_if);
+                return self.compute(op.unguarded());
+            }
+            K::lds_guarded => {
+                self.asm.extend(RCX, field(DATA + usize::from(op.operand()) - 1), Half, false);
+                self.check_guard(op, Self::interpret_if);
+                return self.transfer(op.unguarded());
             }
             K::lds if address < self.layout.ram_start.into() => self.copy_byte(d, field(DATA + address)),
             K::lds => {
@@ -126,13 +135,14 @@ impl Builder<'_> {
         self.access_if(Condition::EQUAL.negated(), tag, register);
     }
 
-    fn check_guard(&mut self, number: usize, register: u8) {
-        let guard = |offset: usize| at(RDX, size_of::<Guard>() * number + offset);
+    /// Of the value in ECX.
+    fn check_guard(&mut self, op: Op, leave_if: impl FnOnce(&mut Self, Condition)) {
+        let guard = |offset: usize| at(RDX, size_of::<Guard>() * op.guard_number() + offset);
         self.asm.mov(Long, Register(RDX), GUARDS);
         self.asm.mov(Word, Register(RAX), Register(RCX));
         self.asm.arithmetic(Sub, Half, Register(RAX), guard(offset_of!(Guard, start)));
         self.asm.arithmetic(Cmp, Half, Register(RAX), guard(offset_of!(Guard, length)));
-        self.access_if(Condition::BELOW.negated(), tag::STORE, register);
+        leave_if(self, Condition::BELOW.negated());
         self.asm.mov(Byte, guard(offset_of!(Guard, is_proven)), Immediate(1));
     }
 

@@ -68,7 +68,7 @@ impl Cpu {
         }
         if let (None, Some(translation)) = (&self.translation, program.translation.get()) {
             let has_ram = usize::from(program.chip.layout().ram_end) < self.origins.len();
-            assert!(has_ram && program.indexed_stores.len() <= self.guards.len());
+            assert!(has_ram && program.guarded.len() <= self.guards.len());
             self.translation.clone_from(translation);
         }
     }

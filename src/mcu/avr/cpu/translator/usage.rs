@@ -34,6 +34,7 @@ pub fn usage(op: Op, return_address_bytes: u8) -> Option<Usage> {
     let moves_own_pointer = op.d & !1 == op.r;
     Some(match op.kind {
         K::add | K::sub | K::subi | K::cp | K::cpi | K::neg => plain(1, 0, ALL),
+        K::subi_guarded => plain(1, ALL, ALL),
         K::adc => plain(1, CARRY, ALL),
         K::sbc | K::sbci | K::cpc => plain(1, CARRY | NONZERO, ALL),
         K::inc | K::dec | K::and | K::andi | K::or | K::ori | K::eor => plain(1, 0, NONZERO | SIGNED),
@@ -49,7 +50,7 @@ pub fn usage(op: Op, return_address_bytes: u8) -> Option<Usage> {
         K::in_sreg | K::out_sreg | K::out_sp => plain(1, ALL, 0),
         K::sts => plain(2, 0, 0),
         K::st_inc | K::st_dec if moves_own_pointer => return None,
-        K::ldd | K::ld_inc | K::ld_dec | K::lds | K::push | K::pop => plain(2, ALL, 0),
+        K::ldd | K::ld_inc | K::ld_dec | K::lds | K::lds_guarded | K::push | K::pop => plain(2, ALL, 0),
         K::std | K::std_guarded | K::st_inc | K::st_dec => plain(2, ALL, 0),
         K::lpm | K::lpm_inc => plain(3, 0, 0),
         K::in_io | K::out_io | K::sbic_io | K::sbis_io | K::sleep | K::wdr => last(1),
