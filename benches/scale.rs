@@ -22,7 +22,10 @@ fn main() {
     );
 
     let [few, many] = [100_000, 1_000_000].map(|count| {
-        let steps: String = (0..count).map(|step| format!("- wait: {} us\n", 1 + step % 999)).collect();
+        let wait_and_check = |turn| {
+            format!("  - wait: {} us\n  - expect: {{ led: {{ e4: off }}, within: 1 ms }}\n", 1 + turn % 999)
+        };
+        let steps: String = (0..count / 2).map(wait_and_check).collect();
         std::fs::write(folder.path().join("long.yaml"), format!("steps:\n{steps}")).unwrap();
         let spent = cost(hallsim().current_dir(folder.path()).args(["run", "long.yaml"]));
         println!("{count} steps: {:.1} s, {:.0} MB", spent.cpu_seconds, spent.peak_mb);

@@ -9,7 +9,7 @@ use crate::{
     chess::{Placement, Position, Side, search::MAX_LEVEL},
     input::{
         Error,
-        yaml::{Node, Value},
+        yaml::{Node, PackedList, Value},
     },
     simulation::{Setup, Tolerances},
     units::Time,
@@ -67,7 +67,7 @@ pub struct Scenario {
     pub(crate) reports: Option<Arc<Reports>>,
     pub(crate) timing: Timing,
     pub(crate) computer: Option<Computer>,
-    pub(crate) steps: Arc<Vec<Node>>,
+    pub(crate) steps: Arc<PackedList>,
     pub(super) policy: Policy,
     pub(super) demands: Demands,
 }
@@ -98,10 +98,9 @@ impl Scenario {
 
     /// The other files that it is made from, or that its programs are given.
     pub(crate) fn inputs(&self) -> Vec<PathBuf> {
-        let games =
-            self.steps.iter().filter_map(|step| step.get("play")).map(|play| play.get("pgn").unwrap_or(play));
-        let mut inputs: Vec<PathBuf> =
-            games.chain(self.node.get("board")).filter_map(|file| file.path().ok()).collect();
+        let game = |step: Node| step.get("play").map(|play| play.get("pgn").unwrap_or(play))?.path().ok();
+        let board = self.node.get("board").and_then(|file| file.path().ok());
+        let mut inputs: Vec<PathBuf> = self.steps.iter().filter_map(game).chain(board).collect();
         let mut programs: Vec<&Program> = self.host.iter().collect();
         match &self.board.controller {
             Controller::Mcu(McuSetup { firmware: FirmwareSource::File(path, _), .. }) => {
@@ -118,7 +117,8 @@ impl Scenario {
     }
 
     pub(crate) fn load_with(path: &Path, overrides: &Overrides) -> Result<Self, Error> {
-        Self::read(Node::read(path)?, overrides)
+        let (node, steps) = Node::read_packing(path, "steps")?;
+        Self::read_with_steps(node, steps, overrides)
     }
 
     /// A scenario with no steps, for a board that people or programs drive.
@@ -126,7 +126,12 @@ impl Scenario {
         Self::read(Node::from_text("scenario.yaml", "steps: []")?, overrides)
     }
 
-    pub(crate) fn read(mut node: Node, overrides: &Overrides) -> Result<Self, Error> {
+    pub(crate) fn read(node: Node, overrides: &Overrides) -> Result<Self, Error> {
+        Self::read_with_steps(node, PackedList::default(), overrides)
+    }
+
+    /// Any steps that are still in `node` come after `steps`.
+    fn read_with_steps(mut node: Node, mut steps: PackedList, overrides: &Overrides) -> Result<Self, Error> {
         let is_boards = |key: &&str| node.get(key).is_some() && !KEYS.contains(key);
         if node.get("steps").is_none() && crate::board::KEYS.iter().any(is_boards) {
             return Err(node.error("this is a board file, where a scenario was expected").help(
@@ -134,7 +139,8 @@ impl Scenario {
             ));
         }
         node.keys(KEYS)?.require("steps")?.list()?;
-        let steps = Arc::new(take_steps(&mut node));
+        take_steps(&mut node).iter().for_each(|step| steps.push(step));
+        let steps = Arc::new(steps);
         let board = read_board(&node, overrides)?;
         let host = node.optional("host", Program::read)?;
         let is_reference = board.mcu().is_some_and(|avr| avr.firmware == FirmwareSource::Reference);

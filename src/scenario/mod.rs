@@ -23,6 +23,7 @@ mod pins;
 mod players;
 mod policy;
 mod preflight;
+mod reachable;
 mod register;
 mod repeat;
 mod report;

@@ -1,6 +1,6 @@
 //! What a condition looks for in a stream of text.
 
-use super::{bytes::hex, step::hex_bytes};
+use super::{bytes::hex, reachable::can_match, step::hex_bytes};
 use crate::input::{Error, yaml::Node};
 use regex::bytes::{Regex, RegexBuilder};
 use std::{fmt, ops::Range};
@@ -67,11 +67,15 @@ pub fn read_regex(node: &Node) -> Result<Regex, Error> {
         node.error(format!("not a valid regex: {}", text.rsplit("error: ").next().unwrap_or_default()))
     })?;
     let syntax = regex_syntax::ParserBuilder::new().utf8(false).build().parse(source);
-    match syntax.map(|syntax| syntax.properties().minimum_len()) {
-        Ok(Some(0)) => Err(node
+    let Ok(syntax) = syntax else { return Ok(regex) };
+    match (syntax.properties().minimum_len(), syntax.properties().look_set().is_empty()) {
+        (Some(0), _) => Err(node
             .error("this regex matches empty text, so it says nothing about what was sent")
             .help("look for a stray `|`, or a `*` or `?` that should be `+`")),
-        Ok(None) => Err(node.error("this regex can match nothing")),
+        (None, _) => Err(node.error("this regex can match nothing")),
+        (_, false) if !can_match(source) => Err(node
+            .error("this regex can match nothing")
+            .help(r"`^` and `$` are the ends of a line; for the characters, write `\^` and `\$`")),
         _ => Ok(regex),
     }
 }

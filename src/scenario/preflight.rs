@@ -10,7 +10,10 @@ use super::{
 use crate::{
     board::Board,
     events::Kinds,
-    input::{Error, Place, yaml::Node},
+    input::{
+        Error, Place,
+        yaml::{Node, PackedList},
+    },
     units::Time,
 };
 
@@ -39,7 +42,7 @@ struct Preflight<'a> {
 
 impl Scenario {
     /// Checks `steps`, and notes what they demand. If hands begin by playing a PGN, the pieces start where it does.
-    pub(super) fn preflight(&mut self, steps: &[Node]) -> Result<(), Error> {
+    pub(super) fn preflight(&mut self, steps: &PackedList) -> Result<(), Error> {
         if let Some(reports) = self.reports.clone() {
             let mut preflight = Preflight::new(self);
             reports.start.iter().try_for_each(|node| preflight.step(node, 1))?;
@@ -50,7 +53,7 @@ impl Scenario {
                 Demands { inboxes: std::mem::take(&mut self.demands.inboxes), ..Demands::default() };
         }
         let mut preflight = Preflight::new(self);
-        steps.iter().try_for_each(|node| preflight.step(node, 1))
+        steps.iter().try_for_each(|node| preflight.step(&node, 1))
     }
 
     /// Notes the findings that a step and the steps inside it wait for.

@@ -61,7 +61,7 @@ impl Trial {
         if let Some(earlier) = earlier {
             session.runner = earlier.runner();
             let done = session.runner.scenario.steps.len();
-            session.runner.append(&steps[done..]);
+            session.runner.append(&steps.to_vec()[done..]);
             acts.clone_from(&earlier.acts);
         }
         // The index of each act's first step.

@@ -70,7 +70,7 @@ pub fn show(ui: &mut Ui, live: &mut Live, form: &mut Form) {
                 live,
                 sign,
                 view.present.script.began.get(index).copied(),
-                &spell_step(step),
+                &spell_step(&step),
                 colour,
             );
         }

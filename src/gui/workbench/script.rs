@@ -1,7 +1,7 @@
 //! How far the opened scenario's own steps got, which is where a recording goes on from.
 
 use crate::{
-    input::yaml::{Node, Value},
+    input::yaml::{Node, PackedList, Value},
     scenario::{Runner, Step, Verdict},
     units::Time,
 };
@@ -67,7 +67,7 @@ impl Script {
     fn cut(&self, step: usize, works: bool, runner: &Runner) -> Ending {
         let simulation = &runner.simulation;
         let began = self.began.get(step).copied();
-        let verb = began.and(runner.scenario.steps.get(step)).and_then(|node| Step::verb(node).ok());
+        let verb = began.and(runner.scenario.steps.get(step)).and_then(|node| Step::verb(&node).ok());
         let in_game = verb == Some("play") && self.moves.last().map(|(at, _)| *at) >= began;
         if in_game || (works && !matches!(verb, None | Some("wait" | "expect" | "never" | "play"))) {
             let rests = simulation.pieces().iter().map(|body| body.destination().0);
@@ -78,10 +78,9 @@ impl Script {
     }
 
     /// The steps that a recording begins with, each with its time, and when they are over.
-    pub fn kept(&self, steps: &[Node]) -> (Vec<(Time, Node)>, Time) {
+    pub fn kept(&self, steps: &PackedList) -> (Vec<(Time, Node)>, Time) {
         let Some(ending) = self.ending else { return Default::default() };
-        let mut kept: Vec<_> =
-            self.began.iter().copied().zip(steps.iter().cloned()).take(ending.kept).collect();
+        let mut kept: Vec<_> = self.began.iter().copied().zip(steps.iter()).take(ending.kept).collect();
         if let Some((began, step)) = kept.last_mut().filter(|_| ending.in_game) {
             let played = self.moves.iter().filter(|(at, _)| at >= began).map(|(_, uci)| uci.as_str());
             let mut play = step.holding(Value::Empty);

@@ -1,9 +1,11 @@
 //! YAML as a tree in which every value remembers its place and its exact spelling.
 
 mod edit;
+mod packed;
 mod parse;
 mod write;
 
+pub use packed::PackedList;
 pub use write::scalar;
 
 use super::{Error, Place, Source, unknown};
@@ -31,7 +33,7 @@ pub struct Node {
 pub enum Value {
     Empty,
     /// Numbers stay text until their use is known, so that `serial: 007` means three characters.
-    /// Short text needs no allocation, which is much of the cost of a long scenario.
+    /// Short text needs no allocation, which would be much of the cost of a long scenario.
     Text(CompactString),
     List(Vec<Node>),
     /// Keys are always text.

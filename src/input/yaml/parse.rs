@@ -1,6 +1,6 @@
 //! From text to a tree, within limits.
 
-use super::{Node, Value};
+use super::{Node, PackedList, Value};
 use crate::input::{Error, Place, Source};
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use std::{
@@ -9,7 +9,9 @@ use std::{
     sync::Arc,
 };
 
-const MAX_FILE_MB: u64 = 16;
+const MAX_FILE_MB: u64 = 64;
+/// In one tree. Those of a packed list count an item at a time.
+const MAX_VALUES: usize = 1 << 23;
 const MAX_DEPTH: usize = 64;
 const MAX_KEYS: usize = 4096;
 /// What aliases may copy, counting a value as its length plus [`NODE_WEIGHT`].
@@ -19,24 +21,20 @@ const FEW_ITEMS: usize = 64;
 
 impl Node {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::from_source(&Source::read(path, MAX_FILE_MB)?)
+        Builder::new(&Source::read(path, MAX_FILE_MB)?, None).document()
+    }
+
+    /// Leaves the list under `key` at the top empty, and packs its items as they are read. One that is shared through
+    /// an anchor stays in the tree.
+    pub fn read_packing(path: &Path, key: &str) -> Result<(Self, PackedList), Error> {
+        let source = Source::read(path, MAX_FILE_MB)?;
+        let mut builder = Builder::new(&source, Some(key));
+        Ok((builder.document()?, builder.packed))
     }
 
     /// `name` stands for the file in errors.
     pub fn from_text(name: &str, text: &str) -> Result<Self, Error> {
-        Self::from_source(&Source::new(name, text))
-    }
-
-    fn from_source(source: &Arc<Source>) -> Result<Self, Error> {
-        let parser = Parser::new_from_str(&source.text);
-        let mut builder = Builder { source, parser, anchors: BTreeMap::new(), copied: 0 };
-        let first = builder.node(0)?;
-        while let Some(second) = builder.node(0)? {
-            if !matches!(second.value, Value::Empty) {
-                return Err(second.error("a file holds one document, and a second begins here"));
-            }
-        }
-        Ok(first.unwrap_or_else(|| Self { place: source.place(1, 1), value: Value::Empty }))
+        Builder::new(&Source::new(name, text), None).document()
     }
 
     fn weight(&self) -> usize {
@@ -64,15 +62,37 @@ struct Builder<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: BTreeMap<usize, Node>,
     copied: usize,
+    values: usize,
+    packed_key: Option<&'a str>,
+    /// Whether the next value is that key's.
+    packs_next: bool,
+    packed: PackedList,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(source: &'a Arc<Source>, packed_key: Option<&'a str>) -> Self {
+        let (parser, anchors, packed) =
+            (Parser::new_from_str(&source.text), BTreeMap::new(), PackedList::default());
+        Self { source, parser, anchors, copied: 0, values: 0, packed_key, packs_next: false, packed }
+    }
+
+    fn document(&mut self) -> Result<Node, Error> {
+        let first = self.node(0)?;
+        while let Some(second) = self.node(0)? {
+            if !matches!(second.value, Value::Empty) {
+                return Err(second.error("a file holds one document, and a second begins here"));
+            }
+        }
+        Ok(first.unwrap_or_else(|| Node { place: self.source.place(1, 1), value: Value::Empty }))
+    }
+
     fn place(&self, marker: &Marker) -> Place {
         self.source.place(marker.line(), marker.col() + 1)
     }
 
     /// The next value, or nothing at the end of its collection.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Error> {
+        let packs = std::mem::take(&mut self.packs_next);
         while let Some(next) = self.parser.next() {
             let (event, span) = next.map_err(|fault| self.syntax_error(fault.marker(), &fault.info()))?;
             let place = self.place(&span.start);
@@ -85,6 +105,10 @@ impl Builder<'_> {
                     let empty =
                         matches!(style, ScalarStyle::Plain { .. }) && matches!(&*value, "" | "~" | "null");
                     (anchor_id, if empty { Value::Empty } else { Value::Text(value.as_ref().into()) })
+                }
+                Event::SequenceStart { anchor_id: 0, .. } if packs => {
+                    self.pack_items(depth + 1)?;
+                    (0, Value::List(Vec::new()))
                 }
                 Event::SequenceStart { anchor_id, .. } => {
                     let items = std::iter::from_fn(|| self.node(depth + 1).transpose());
@@ -104,6 +128,10 @@ impl Builder<'_> {
                 Event::SequenceEnd { .. } | Event::MappingEnd { .. } => break,
                 _ => continue,
             };
+            self.values += 1;
+            if self.values > MAX_VALUES {
+                return Err(place.error(format!("more than the limit of {MAX_VALUES} values")));
+            }
             let node = Node { place, value };
             if anchor != 0 {
                 self.count_copy(&node, &node.place)?;
@@ -112,6 +140,15 @@ impl Builder<'_> {
             return Ok(Some(node));
         }
         Ok(None)
+    }
+
+    fn pack_items(&mut self, depth: usize) -> Result<(), Error> {
+        let values = self.values;
+        while let Some(item) = self.node(depth)? {
+            self.packed.push(&item);
+            self.values = values;
+        }
+        Ok(())
     }
 
     fn count_copy(&mut self, node: &Node, place: &Place) -> Result<(), Error> {
@@ -129,6 +166,7 @@ impl Builder<'_> {
                 return Err(key.error(format!("more than the limit of {MAX_KEYS} keys side by side")));
             }
             let name = key.text()?.to_lowercase();
+            self.packs_next = depth == 1 && self.packed_key.is_some_and(|packed| key.is(packed));
             let mut value = self.node(depth)?.ok_or_else(|| key.error("this key has no value"))?;
             if matches!(value.value, Value::Empty) {
                 value.place = key.place.clone();
@@ -192,6 +230,19 @@ mod tests {
     fn own_keys_win_over_merged_ones() {
         let node = Node::from_text("x.yaml", "a: &a { x: 1, y: 2 }\nb: { <<: *a, y: 3 }").unwrap();
         assert_eq!(node.require("b").unwrap().to_flow(), "{ y: 3, x: 1 }");
+    }
+
+    #[test]
+    fn only_the_list_at_the_top_is_packed_and_its_items_may_be_aliases() {
+        let read = |text: &str| {
+            let source = Source::new("x.yaml", text);
+            let mut builder = Builder::new(&source, Some("steps"));
+            let tree = builder.document().unwrap().to_flow();
+            (tree, builder.packed.iter().map(|item| item.to_flow()).collect::<Vec<_>>().join(" "))
+        };
+        let (tree, packed) = read("a: &a { steps: [x] }\nSteps:\n  # first\n  - *a\n  - [y]\nb: [z]");
+        assert_eq!((&*tree, &*packed), ("{ a: { steps: [x] }, Steps: [], b: [z] }", "{ steps: [x] } [y]"));
+        assert_eq!(read("steps: &all [x]\nb: *all"), ("{ steps: [x], b: [x] }".into(), String::new()));
     }
 
     #[test]

@@ -205,7 +205,8 @@ impl Runner {
 
     /// The move of the very next step, if that is one.
     fn reply_to(&self, mv: Move) -> Option<Move> {
-        let next = self.scenario.steps.get(self.begun).filter(|_| self.series.is_empty())?.get("move")?;
+        let step = self.scenario.steps.get(self.begun).filter(|_| self.series.is_empty())?;
+        let next = step.get("move")?;
         self.players.position().ok()?.after(mv).parse_move(next.get("play").unwrap_or(next).text().ok()?).ok()
     }
 }

@@ -200,8 +200,10 @@ impl Runner {
     /// Adds steps after the last, even once the scenario has passed.
     pub fn append(&mut self, steps: &[Node]) {
         let scenario = Arc::make_mut(&mut self.scenario);
-        steps.iter().for_each(|step| scenario.expect_findings_of(step));
-        Arc::make_mut(&mut scenario.steps).extend_from_slice(steps);
+        for step in steps {
+            scenario.expect_findings_of(step);
+            Arc::make_mut(&mut scenario.steps).push(step);
+        }
         self.verdict.take_if(|verdict| matches!(verdict, Verdict::Passed));
         self.look_at = self.simulation.now();
     }

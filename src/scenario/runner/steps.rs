@@ -20,9 +20,9 @@ impl Runner {
         }
         if let Some((place, series)) = self.series.pop() {
             self.continue_series(place, series)?;
-        } else if let Some(node) = self.scenario.clone().steps.get(self.begun) {
+        } else if let Some(node) = self.scenario.steps.get(self.begun) {
             self.begun += 1;
-            self.begin_node(node)?;
+            self.begin_node(&node)?;
         } else {
             return Ok(false);
         }

@@ -19,6 +19,7 @@ fn a_check_that_cannot_fail_or_cannot_hold_is_refused_with_its_place() {
         ("expect: { serial: { regex: 'lift|place|' } }", "matches empty text"),
         (r"expect: { serial: { regex: '\b' } }", "matches empty text"),
         ("never: { serial: { regex: '[a&&b]' } }", "can match nothing"),
+        ("never: { serial: { regex: '$ready' } }", "can match nothing"),
         ("expect: { serial: ' ' }", "blank"),
         ("never: { serial: { hex: '' } }", "no bytes"),
         ("never: { finding: }", "nothing to check"),

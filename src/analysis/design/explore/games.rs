@@ -14,7 +14,7 @@ const ONLOOKERS: [&str; 11] =
 /// The scenario with each `play` written out as its moves and the steps that follow them.
 pub fn unfolded(scenario: &Scenario) -> Node {
     let mut steps = Vec::new();
-    for node in scenario.steps.iter() {
+    for node in &scenario.steps.to_vec() {
         let played = match Step::read(node, &scenario.board, scenario) {
             Ok(Step::Play { game, each }) => Some((Game::clone(&game), each)),
             Ok(Step::Moves { list, each }) => game_after(scenario, &steps, &list).map(|game| (game, each)),
@@ -63,11 +63,12 @@ fn move_of(step: &Node, position: &Position) -> Option<Move> {
 
 /// The game stopped after each of its moves in turn, and there checked.
 pub fn endings(scenario: &Scenario) -> Vec<Node> {
+    let steps = scenario.steps.to_vec();
     let ending = |(index, position): (usize, Position)| {
-        let check = nested(&["expect", "game", "fen"], text(&scenario.steps[index], position.fen()));
-        with_steps(&scenario.node, [&scenario.steps[..=index], &[check]].concat())
+        let check = nested(&["expect", "game", "fen"], text(&steps[index], position.fen()));
+        with_steps(&scenario.node, [&steps[..=index], &[check]].concat())
     };
-    positions(scenario, &scenario.steps).into_iter().map(ending).collect()
+    positions(scenario, &steps).into_iter().map(ending).collect()
 }
 
 /// The game begun from a later position, the latest first and then twice as far back each time.
@@ -76,7 +77,8 @@ pub fn late_starts(scenario: &Scenario) -> Vec<Node> {
     if scenario.reports.as_ref().is_some_and(|reports| reports.tells_moves()) {
         return Vec::new();
     }
-    let (steps, positions) = (&scenario.steps, positions(scenario, &scenario.steps));
+    let steps = scenario.steps.to_vec();
+    let positions = positions(scenario, &steps);
     let preamble = &steps[..positions.first().map_or(0, |(index, _)| *index)];
     let start = |(index, position): &(usize, Position)| {
         let resumes = (index + 1..steps.len())

@@ -80,7 +80,7 @@ pub fn shrink(
         .into_iter()
         .chain(survey.first_pass.map(Control::Seed))
         .chain([Control::SoundBoard]);
-    let best = read(&tree::with_steps(&best.node, best.steps.iter().take(first.begun).cloned().collect()))?;
+    let best = read(&tree::with_steps(&best.node, best.steps.iter().take(first.begun).collect()))?;
     let mut shrinker = Shrinker {
         control: controls.find(|control| control.passes(&best).is_some()),
         symptom: Symptom::of(&failure),
@@ -158,8 +158,11 @@ impl Shrinker<'_> {
 
     /// Whatever has the wrong game at the end lost track at some move: finds the first.
     fn end_game_early(&mut self) {
-        let asks_for_the_game =
-            self.best.steps.last().and_then(|step| step.get("expect")?.get("game")).is_some();
+        let asks_for_the_game = self
+            .best
+            .steps
+            .last()
+            .is_some_and(|step| step.get("expect").is_some_and(|expect| expect.get("game").is_some()));
         let Some(control) = self.control.filter(|_| asks_for_the_game) else { return };
         let seed = self.best.setup.seed;
         let failure = |ending: &Node| -> Option<(Scenario, Box<Failure>)> {
@@ -187,7 +190,8 @@ impl Shrinker<'_> {
             for size in halves.take_while(|&size| size > LONGEST_GROUP).chain((1..=LONGEST_GROUP).rev()) {
                 let mut from = 0;
                 while from + size < self.best.steps.len() && self.budget > Time::ZERO {
-                    let kept = [&self.best.steps[..from], &self.best.steps[from + size..]].concat();
+                    let mut kept = self.best.steps.to_vec();
+                    kept.drain(from..from + size);
                     if !self.accept(&tree::with_steps(&self.best.node, kept), reseed) {
                         from += if size > LONGEST_GROUP { size } else { 1 };
                     }
@@ -219,7 +223,7 @@ impl Shrinker<'_> {
             .find_map_first(|index| Some((index, fails(&scenario, own.wrapping_add(index), symptom)?)));
         self.budget = self.budget - cost * found.map_or(count, |(index, _)| index + 1);
         let Some((index, begun)) = found else { return false };
-        let steps = scenario.steps.iter().take(begun).cloned().collect();
+        let steps = scenario.steps.iter().take(begun).collect();
         read(&tree::with_steps(&seeded(candidate, own.wrapping_add(index)), steps))
             .map(|best| self.best = best)
             .is_ok()
