@@ -28,8 +28,10 @@ impl Outside {
         rating: Rating::milliamps(20.0, 40.0),
     };
 
+    /// No limit on an input is published. This is the usual half a volt over the supply.
     pub const PI: Electrics = Electrics {
         logic: Some(Voltage::volts(3.3)),
+        max_input: Some(Voltage::volts(3.8)),
         output: Resistance::ohms(50.0),
         rating: Rating::milliamps(16.0, 32.0),
         ..Self::ANY

@@ -253,7 +253,7 @@ impl<'a> Builder<'a> {
         self.words.entry(name.to_lowercase()).or_insert_with(add).0
     }
 
-    fn rail_at(&mut self, name: &str, volts: f64, node: &Node) -> NetId {
+    pub(super) fn rail_at(&mut self, name: &str, volts: f64, node: &Node) -> NetId {
         if (self.supply().as_volts() - volts).abs() < 0.05 {
             return self.vcc;
         }

@@ -1,6 +1,6 @@
 //! From what a board file says to a whole netlist: the pins that it leaves out, and what it implies.
 
-use super::{Builder, Holder, NetRef, Wiring, checks};
+use super::{Builder, Holder, NetRef, Wiring, builder::Pinout, checks};
 use crate::{
     board::{Bus, layering::is_default},
     input::Error,
@@ -150,10 +150,17 @@ impl Builder<'_> {
 
     /// They come after every part's branches, so that a change of them moves no other.
     fn add_pulls(&mut self, i2c: &Bus) -> Result<(), Error> {
-        let is_stated = !is_default(self.description.require("i2c")?.require("pullup")?);
+        let stated = self.description.require("i2c")?.require("pullup")?;
+        // A Pi has its own, to its own 3.3 V, whatever supplies the rest.
+        let is_pis = matches!(self.pinout, Pinout::Pi) && self.supply() > self.logic();
+        let rail =
+            if is_pis { self.rail_at("3v3", self.logic().as_volts(), stated) } else { self.rail(true) };
         for net in self.buses.iter().flat_map(|bus| [bus.sda, bus.scl]).collect::<Vec<_>>() {
-            let is_wanted = is_stated || self.resistors_on(net).next().is_none();
-            self.pull(net, i2c.pullup.filter(|_| is_wanted).map(|pullup| (true, pullup)));
+            let is_wanted = !is_default(stated) || self.resistors_on(net).next().is_none();
+            match i2c.pullup.filter(|_| is_wanted) {
+                Some(pullup) => self.pulls.insert(net, (rail, pullup)),
+                None => self.pulls.remove(&net),
+            };
         }
         let pulls =
             self.pulls.iter().map(|(&net, &(rail, resistance))| Branch::resistor([net, rail], resistance));

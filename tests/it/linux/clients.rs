@@ -12,6 +12,7 @@ const WATCH_PIECES: &str = "
 ";
 
 const INTERRUPT_AND_BUTTON: &str = "
+supply: { voltage: 3.3 V }
 modules: [{ address: 0x20, at: a1, interrupt: GPIO17 }]
 buttons: { confirm: { pin: GPIO27, to: ground } }
 leds: [{ part: LED, pin: GPIO22, name: status }]
@@ -23,6 +24,17 @@ fn watch_pieces_and_button(pi: &Pi, script: &str) {
         "{WATCH_PIECES}- press: {{ button: confirm, for: 1 s }}\n- expect: {{ led: {{ status: on }}, within: 30 s }}"
     );
     pi.scenario(&format!("[python3, {script}]"), INTERRUPT_AND_BUTTON, &steps).exits(0);
+}
+
+#[test]
+fn five_volts_on_a_pin_fail_a_run_and_a_check() {
+    let (pi, steps) = (Pi::new(), "- wait: 10 ms");
+    pi.scenario("[sleep, '1']", INTERRUPT_AND_BUTTON, steps).exits(0);
+    pi.hallsim(&["check", "--board", "board.yaml"]).exits(0);
+    pi.scenario("[sleep, '1']", &INTERRUPT_AND_BUTTON.replace("3.3 V", "5 V"), steps)
+        .exits(1)
+        .says("given 5 V on GPIO17");
+    pi.hallsim(&["check", "--board", "board.yaml"]).exits(1).says("given 5 V on GPIO17");
 }
 
 #[test]
@@ -276,7 +288,8 @@ const WATCH_RANKS: &str = "
 #[test]
 #[ignore = "needs Python packages"]
 fn spidev_reads_a_chain_of_shift_registers() {
-    let board = "sensor: { pullup: 10 kohm }
+    let board = "supply: { voltage: 3.3 V }
+sensor: { pullup: 10 kohm }
 parts: [{ part: 74HC165, count: 2, sensors: a1-h2, pins: { PL: GPIO25, CP: GPIO11, CE: GPIO8, Q7: GPIO9 } }]";
     Pi::with_packages().scenario("[python3, scanning.py, spi]", board, WATCH_RANKS).exits(0);
 }
