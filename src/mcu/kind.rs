@@ -62,6 +62,9 @@ pub trait McuType: Any + fmt::Debug + Sync {
 
     fn electrics(&self) -> &'static Electrics;
 
+    /// The name of the GDB that can debug it.
+    fn debugger(&self) -> &'static str;
+
     /// Reads an image that was built for this chip. Errors call it `name`.
     fn read_firmware(&self, bytes: &[u8], name: &Path) -> Result<Firmware, Error>;
 }

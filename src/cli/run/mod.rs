@@ -297,7 +297,8 @@ impl Run {
         let real = self.against.as_deref().map(|path| Digest::of_file(path, &board)).transpose()?;
         let mut digests =
             real.map(|real| [real, Digest::of_run(&board, scenario.setup.engine).scanning(scanned)]);
-        if self.gdb.is_some() && board.mcu().is_none() {
+        let gdb = board.mcu().map(|mcu| mcu.chip.debugger());
+        if self.gdb.is_some() && gdb.is_none() {
             return Err(Error::in_file(
                 &report.path,
                 "--gdb debugs an AVR or an RP2040, and this board has another controller",
@@ -305,9 +306,9 @@ impl Run {
         }
         let mut recorder = Recorder::open(&self.files, outputs, label, &scenario, scanned)?;
         let mut session = Session::start(scenario)?;
-        if let Some(debugger) = self.gdb.map(Debugger::listen).transpose()? {
+        if let Some((debugger, gdb)) = self.gdb.map(Debugger::listen).transpose()?.zip(gdb) {
             eprintln!(
-                "waiting for a debugger: avr-gdb FIRMWARE.elf -ex 'target remote {}'",
+                "waiting for a debugger: {gdb} FIRMWARE.elf -ex 'target remote {}'",
                 debugger.address()
             );
             session.add(debugger);

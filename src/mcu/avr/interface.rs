@@ -74,6 +74,10 @@ impl McuType for Chip {
         &ELECTRICS
     }
 
+    fn debugger(&self) -> &'static str {
+        "avr-gdb"
+    }
+
     fn read_firmware(&self, bytes: &[u8], name: &Path) -> Result<mcu::Firmware, Error> {
         Firmware::parse(bytes, name, *self).map(mcu::Firmware::new)
     }

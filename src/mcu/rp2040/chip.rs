@@ -89,6 +89,10 @@ impl McuType for Chip {
         &ELECTRICS
     }
 
+    fn debugger(&self) -> &'static str {
+        "gdb-multiarch"
+    }
+
     fn read_firmware(&self, bytes: &[u8], name: &Path) -> Result<mcu::Firmware, Error> {
         Firmware::parse(bytes, name).map(mcu::Firmware::new)
     }
