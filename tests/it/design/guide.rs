@@ -68,8 +68,13 @@ impl Newcomer {
         });
         for block in sections.flat_map(|section| section.split("```").skip(1).step_by(2)) {
             match block.split_once('\n').unwrap() {
+                ("sh", install) if install.starts_with("cargo ") => {
+                    assert!(
+                        fs::read_to_string(project(".ci/install")).unwrap().contains(install),
+                        "CI runs it"
+                    );
+                }
                 ("sh", script) => _ = self.shell("mine", script).exits(0),
-                ("text", _) => {}
                 // A file's first line is a comment with its name.
                 (_, file) => {
                     let name = file.split_whitespace().nth(1).unwrap();

@@ -39,6 +39,8 @@ impl Reader {
         let inherited = env::var_os("PATH").unwrap();
         // Pages run side by side, so none may use the one /tmp.
         let script = script.replace("/tmp/", "./");
+        // The shell's own list of jobs loses one that ends early, and its status.
+        let script = format!("{script}\n").replace(" &\n", " & started+=($!)\n");
         let mut bash = Command::new("timeout");
         bash.args(["1200", "bash", "-ec", &format!("exec 2>&1\n{}\n{script}\nwait_for_jobs", self.preamble)])
             .current_dir(self.folder.path(""))

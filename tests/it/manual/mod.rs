@@ -1,5 +1,6 @@
 //! The README and `docs/`: every example runs, and every link leads somewhere.
 
+mod commands;
 #[cfg(target_os = "linux")]
 mod examples;
 mod links;

@@ -6,7 +6,7 @@ try_board() { hallsim field --board "$1"; }
 try_steps() { (echo steps: && cat "$1") > steps.yaml && hallsim run steps.yaml; }
 
 # `wait` alone would drop their statuses.
-wait_for_jobs() { for job in $(jobs -p); do wait "$job"; done; }
+wait_for_jobs() { for job in "${started[@]}"; do wait "$job"; done; }
 wait_for_file() { until [ -e "$1" ]; do sleep 0.1; done; }
 
 # CI's own script does the installing and runs cargo, so such a command must stand there.
