@@ -48,6 +48,8 @@ impl<'a> Games<'a> {
     }
 
     pub fn play(&self) -> Tally {
+        // For a single game, the name would otherwise be taken for a file's.
+        fs::create_dir_all(self.folder.join("traces")).unwrap();
         let output = self
             .command()
             .args(["--trace", "traces", "--trace-only", "hand,move,undo,new_game"])

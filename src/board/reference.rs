@@ -20,7 +20,7 @@ pub fn image(board: &Board) -> Result<Firmware, Error> {
     let chip = chip(board)?;
     let mut elf = prebuilt(chip).to_vec();
     fill_in(&mut elf, board)?;
-    chip.read_firmware(&elf, "the reference firmware".as_ref())
+    Firmware::read(chip, elf, "the reference firmware".as_ref())
 }
 
 /// An ELF whose table describes the chip's default board.

@@ -12,8 +12,8 @@ use std::{
     any::Any,
     fmt,
     ops::{Deref, RangeInclusive},
-    path::Path,
-    sync::Arc,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 const TYPES: &[&dyn McuType] = &[&avr::Chip::Atmega328p, &avr::Chip::Atmega2560, &rp2040::Chip];
@@ -131,6 +131,21 @@ pub struct Firmware(Arc<dyn Image>);
 impl Firmware {
     pub fn new(image: impl Image) -> Self {
         Self(Arc::new(image))
+    }
+
+    /// As [`McuType::read_firmware`]. The last image is kept, since a suite's scenarios mostly run one, and decoding
+    /// and translating it again is most of a short run.
+    pub fn read(chip: &'static dyn McuType, bytes: Vec<u8>, name: &Path) -> Result<Self, Error> {
+        type Origin = (&'static str, PathBuf, Vec<u8>);
+        static LAST: Mutex<Option<(Origin, Firmware)>> = Mutex::new(None);
+        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let origin = (chip.name(), name.to_owned(), bytes);
+        if let Some((_, firmware)) = last().as_ref().filter(|(known, _)| *known == origin) {
+            return Ok(firmware.clone());
+        }
+        let firmware = chip.read_firmware(&origin.2, name)?;
+        *last() = Some((origin, firmware.clone()));
+        Ok(firmware)
     }
 
     /// The image, if it is of that type.

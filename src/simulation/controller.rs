@@ -22,7 +22,7 @@ pub fn load_firmware(board: &Board) -> Result<Option<Firmware>, Error> {
     let firmware = match &mcu.firmware {
         FirmwareSource::Reference => reference::image(board)?,
         FirmwareSource::File(path, place) => input::read_bytes(path, FIRMWARE_LIMIT_MB)
-            .and_then(|bytes| mcu.chip.read_firmware(&bytes, path))
+            .and_then(|bytes| Firmware::read(mcu.chip, bytes, path))
             .map_err(|error| place.iter().fold(error, Error::at))?,
     };
     let Some(mut image) = firmware.downcast::<rp2040::Firmware>().cloned() else { return Ok(Some(firmware)) };

@@ -165,13 +165,14 @@ impl Simulation {
                 Some((at, progress)) => {
                     self.cx.now = self.cx.now.max(at);
                     // The two common ones are read in place, since a copy of what is only just written stalls the host.
+                    // They own nothing, which the compiler cannot see.
                     match *progress {
                         Progress::Output(_, Output::Pins(pins)) => {
-                            *progress = Progress::Reached;
+                            std::mem::forget(std::mem::take(progress));
                             self.follow_pins(pins);
                         }
                         Progress::Output(_, Output::I2c { port, sda, scl, step, bit }) => {
-                            *progress = Progress::Reached;
+                            std::mem::forget(std::mem::take(progress));
                             self.follow_i2c(port, [sda, scl], step, bit);
                         }
                         _ => match std::mem::take(progress) {

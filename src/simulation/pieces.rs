@@ -78,7 +78,14 @@ impl Body {
     }
 
     pub fn position(&self, time: Time) -> Point {
-        let next = self.path.partition_point(|&(at, _)| at <= time);
+        self.position_before(self.next_waypoint(time), time)
+    }
+
+    fn next_waypoint(&self, time: Time) -> usize {
+        self.path.partition_point(|&(at, _)| at <= time)
+    }
+
+    fn position_before(&self, next: usize, time: Time) -> Point {
         let (began, from) = self.path[next.saturating_sub(1)];
         match self.path.get(next) {
             Some(&(ends, to)) if ends > began => {
@@ -119,9 +126,9 @@ impl Body {
 
     /// The latest time by which it has gone no further than `mm` from where it is at `time`, on a straight line.
     pub(super) fn stays_within(&self, time: Time, mm: f64) -> Time {
-        let next = self.path.partition_point(|&(at, _)| at <= time);
+        let next = self.next_waypoint(time);
         let Some(&(ends, to)) = self.path.get(next) else { return Time::NEVER };
-        let left = self.position(time).distance(to);
+        let left = self.position_before(next, time).distance(to);
         if left <= mm { ends } else { time + Time::from_secs((ends - time).as_secs() * mm / left) }
     }
 

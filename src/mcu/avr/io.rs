@@ -286,9 +286,9 @@ impl Avr {
             if let Some(number) = listeners.timer_capture {
                 self.timers[usize::from(number)].capture_pin_changed(bus, high);
             }
-            if let (Some(number), false) = (listeners.receiver, high) {
-                self.usarts[usize::from(number)].rx_fell(bus);
-                if number == 0 && matches!(self.state, State::StartingUp { .. }) {
+            if let Some(number) = listeners.receiver {
+                self.usarts[usize::from(number)].rx_changed(bus, high);
+                if number == 0 && !high && matches!(self.state, State::StartingUp { .. }) {
                     bus.note_byte_in_boot(None);
                 }
             }

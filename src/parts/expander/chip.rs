@@ -43,6 +43,7 @@ impl ExpanderPart {
             registers: self.build(stream(0, "")),
             has_own_noise: false,
             has_wired_interrupt: false,
+            is_in_reset: false,
             shown: None,
             were_outputs: 0,
             were_driven: 0,
@@ -59,6 +60,7 @@ pub struct ExpanderChip {
     pub registers: Box<dyn Expander>,
     has_own_noise: bool,
     has_wired_interrupt: bool,
+    is_in_reset: bool,
     /// What its port pins were last set to.
     shown: Option<Outputs>,
     /// A bit for each pin that it has ever driven, and for each that something else has.
@@ -74,8 +76,12 @@ impl ExpanderChip {
         PinId((self.part.pins.len() + line) as u8)
     }
 
-    fn is_in_reset(&self, io: &Io) -> bool {
-        self.part.has_reset && io.level(self.interrupt_pin(self.part.interrupts.len())) == Some(false)
+    fn follow_reset_pin(&mut self, io: &Io) {
+        self.is_in_reset =
+            self.part.has_reset && io.level(self.interrupt_pin(self.part.interrupts.len())) == Some(false);
+        if self.is_in_reset {
+            self.registers.reset();
+        }
     }
 
     /// Follows up whatever has just been done to the registers.
@@ -119,9 +125,12 @@ impl ExpanderChip {
 
     /// A pin is meant as an input if it has a sensor or a switch, or is only ever driven from outside.
     fn check_floating(&self, first_pin: usize, io: &mut Io) {
+        let unreadable = self.registers.unreadable() & 0xff << first_pin;
+        if unreadable == 0 {
+            return;
+        }
         let only_driven = self.were_driven & !self.were_outputs;
         let is_input = |&pin: &u8| only_driven >> pin & 1 != 0 || io.has_other_driver(PinId(pin));
-        let unreadable = (self.registers.floating() | self.registers.latched_low()) & 0xff << first_pin;
         let pins = ones(unreadable).filter(|&pin| usize::from(pin) < self.part.pins.len());
         let bits: u8 = pins.filter(is_input).map(|pin| 1 << (pin % 8)).sum();
         if bits != 0 {
@@ -181,6 +190,7 @@ impl Part for ExpanderChip {
         }
         (0..self.part.pins.len()).for_each(|pin| self.registers.set_input(pin, io.outside(PinId(pin as u8))));
         self.registers.reset();
+        self.follow_reset_pin(io);
         (self.shown, self.interrupting_since) = (None, None);
         self.has_wired_interrupt =
             (0..self.part.interrupts.len()).any(|line| io.wiring(self.interrupt_pin(line)).is_wired);
@@ -191,8 +201,8 @@ impl Part for ExpanderChip {
         if pin.index() < self.part.pins.len() {
             self.were_driven |= u16::from(io.outside(pin) != Drive::Floating) << pin.0;
             self.registers.set_input(pin.index(), io.outside(pin));
-        } else if self.is_in_reset(io) {
-            self.registers.reset();
+        } else {
+            self.follow_reset_pin(io);
         }
         self.show(io);
     }
@@ -233,7 +243,7 @@ impl Part for ExpanderChip {
 
 impl I2cTarget for ExpanderChip {
     fn start(&mut self, _: bool, io: &mut Io) -> bool {
-        if self.is_in_reset(io) {
+        if self.is_in_reset {
             return false;
         }
         self.registers.start();

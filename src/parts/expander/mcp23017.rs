@@ -274,9 +274,8 @@ impl Expander for Mcp23017 {
 
     #[inline]
     fn outputs(&self) -> Outputs {
-        let [inputs, latch, pull_ups] =
-            [IODIR, OLAT, GPPU].map(|register| u16::from_le_bytes(self.file[register]));
-        Outputs::push_pull(inputs, latch, pull_ups)
+        let both_ports = |register: usize| u16::from_le_bytes(self.file[register]);
+        Outputs::push_pull(both_ports(IODIR), both_ports(OLAT), both_ports(GPPU))
     }
 
     fn pins(&self) -> &Pins {

@@ -176,6 +176,11 @@ pub trait Expander: DynClone + fmt::Debug + Send + Sync {
         0
     }
 
+    /// A bit for each pin whose level says nothing of what is on it.
+    fn unreadable(&self) -> u16 {
+        self.floating() | self.latched_low()
+    }
+
     /// Lets a port's floating pins drift, as they do between one read and the next.
     fn drift(&mut self, port: usize) {
         let floating = self.floating() & 0xff << (8 * port);

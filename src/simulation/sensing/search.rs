@@ -12,6 +12,8 @@ const STRIDE_MM: f64 = 0.5;
 const RESOLUTION: Time = Time::us(1);
 /// A search ends after this many strides, and goes on when their time has passed.
 const STRIDES: usize = 64;
+/// The sensors that a search looks at are chosen again when a magnet has moved this far along an axis.
+const SHORTLIST_MM: f64 = 4.0;
 
 /// The last multiple of the resolution. Fields are only looked at on that grid, so that the instant of a crossing
 /// does not depend on where a search began.
@@ -19,9 +21,17 @@ pub(super) fn on_grid(time: Time) -> Time {
     RESOLUTION * (time.as_ps() / RESOLUTION.as_ps())
 }
 
+fn is_within(now: &[(&Body, Point)], before: &[(&Body, Point)], mm: f64) -> bool {
+    let is_close = |((_, at), (_, was)): (&(_, Point), &(_, Point))| {
+        [at.x - was.x, at.y - was.y, at.z - was.z].iter().all(|moved| moved.abs() <= mm)
+    };
+    now.len() == before.len() && now.iter().zip(before).all(is_close)
+}
+
 impl Sensing {
     /// More than the size of [`share`](Self::share), and far cheaper: as if the whole magnet were a dipole
     /// at its nearest point, pointing at the sensor.
+    #[inline(always)]
     fn bound(&self, body: &Body, magnet: Point, sensor: Point) -> f64 {
         let radius = self.magnet.diameter.as_mm() / 2.0;
         let moment = self.magnet.remanence.as_mt() * radius * radius * self.magnet.height.as_mm() / 2.0;
@@ -40,6 +50,7 @@ impl Sensing {
     }
 
     /// Whether any field that `moving` could give within `slack_mm` of where they are would turn the switch.
+    #[inline(always)]
     fn is_in_play(&self, sensor: &Sensor, moving: &[(&Body, Point)], slack_mm: f64, now: Time) -> bool {
         let nearest = |at: Point| {
             let closer = |from: f64, to: f64| from + (to - from).clamp(-slack_mm, slack_mm);
@@ -65,11 +76,18 @@ impl Sensing {
         let watched = |sensor: &&Sensor| self.is_in_play(sensor, &moving, slack_mm, now);
         let near: Vec<&Sensor> = self.sensors.iter().filter(watched).collect();
         let mut moved = moving.clone();
+        let (mut shortlist, mut listed_at) = (Vec::with_capacity(near.len()), Vec::new());
         let mut any_turns = |time: Time| {
             for (body, at) in &mut moved {
                 *at = body.position(on_grid(time));
             }
-            near.iter().any(|sensor| self.turns(sensor, &moved, now))
+            if !is_within(&moved, &listed_at, SHORTLIST_MM) {
+                listed_at.clone_from(&moved);
+                shortlist.clear();
+                shortlist
+                    .extend(near.iter().filter(|sensor| self.is_in_play(sensor, &moved, SHORTLIST_MM, now)));
+            }
+            shortlist.iter().any(|sensor: &&Sensor| self.turns(sensor, &moved, now))
         };
         let (mut early, latest) = (on_grid(now), latest.min(rests));
         for _ in 0..STRIDES {

@@ -133,6 +133,8 @@ pub struct Cpu {
     t: bool,
     /// The I bit of SREG.
     pub interrupts_enabled: bool,
+    /// True only while the TWI waits for the firmware, with TWINT set and nothing amiss.
+    pub twi_waits: bool,
     /// In words.
     pub pc: u32,
     pub sp: u16,
@@ -194,6 +196,7 @@ impl Cpu {
             flags: Flags::from_sreg(0),
             t: false,
             interrupts_enabled: false,
+            twi_waits: false,
             pc: 0,
             sp: layout.ram_end,
             cycle: 0,
@@ -227,7 +230,7 @@ impl Cpu {
     pub fn reset(&mut self) {
         self.data[..usize::from(self.ram_start)].fill(0);
         self.set_sreg(0);
-        self.jumped_from = 0;
+        (self.jumped_from, self.twi_waits) = (0, false);
         (self.pc, self.sp, self.requests) = (0, self.ram_end, 0);
     }
 

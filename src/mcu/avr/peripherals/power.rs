@@ -111,7 +111,7 @@ impl Power {
                 }
             }
             _ => {
-                bus[address] = value;
+                (bus[address], bus.cpu.twi_waits) = (value, false);
                 gate_clocks(bus, None);
             }
         }

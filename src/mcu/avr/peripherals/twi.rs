@@ -1,10 +1,10 @@
 //! The two-wire interface as a master. The bus outside times each step and says how it went.
 
-use super::gpio::Claim;
+use super::{gpio::Claim, power};
 use crate::{
     mcu::{
         Output,
-        avr::{bus::Bus, cpu::Taint, sanitizer::Noise},
+        avr::{bus::Bus, cpu::Taint, map::Owner, sanitizer::Noise},
     },
     wire::i2c::{Reply, Step},
 };
@@ -15,13 +15,15 @@ const TWPS: u8 = 0x03;
 pub const TWAR: u16 = 0xba;
 pub const TWDR: u16 = 0xbb;
 pub const TWCR: u16 = 0xbc;
-const TWINT: u8 = 0x80;
+pub const TWINT: u8 = 0x80;
 const TWEA: u8 = 0x40;
 const TWSTA: u8 = 0x20;
 const TWSTO: u8 = 0x10;
 const TWWC: u8 = 0x08;
-const TWEN: u8 = 0x04;
-const TWIE: u8 = 0x01;
+pub const TWEN: u8 = 0x04;
+pub const TWIE: u8 = 0x01;
+/// The bits of TWCR that hold what is written.
+pub const CONTROLS: u8 = TWEA | TWSTA | TWSTO | TWEN | TWIE;
 pub const TWAMR: u16 = 0xbd;
 
 const START: u8 = 0x08;
@@ -81,6 +83,7 @@ impl Twi {
 
     #[inline(always)]
     pub fn write(&mut self, bus: &mut Bus, address: u16, value: u8) {
+        bus.cpu.twi_waits = false;
         match address {
             TWSR => bus.assign(TWSR, TWPS, value),
             TWDR => {
@@ -99,7 +102,7 @@ impl Twi {
     fn control(&mut self, bus: &mut Bus, value: u8) {
         bus.watch_twi(value & (TWINT | TWSTA | TWIE) == TWINT | TWSTA | TWIE);
         let was = bus[TWCR];
-        bus.assign(TWCR, TWEA | TWSTA | TWSTO | TWEN | TWIE | value & TWINT, value & !TWINT);
+        bus.assign(TWCR, CONTROLS | value & TWINT, value & !TWINT);
         if was & value & TWEN == 0 {
             self.switch(bus, was & TWEN != 0, value & TWEN != 0);
         }
@@ -123,7 +126,7 @@ impl Twi {
         if self.phase != Phase::Idle || self.on_the_wire.is_some() {
             announce(bus, Step::Release);
         }
-        *self = Self::default();
+        (*self, bus.cpu.twi_waits) = (Self::default(), false);
     }
 
     /// Begins the step that TWCR asks for, if the last is over and the firmware has cleared TWINT.
@@ -182,6 +185,10 @@ impl Twi {
         bus.assign(TWSR, !TWPS, status);
         bus.set_bits(TWCR, TWINT, status != NO_STATE);
         self.proceed(bus);
+        bus.cpu.twi_waits = bus[TWCR] & (TWINT | TWWC | TWEN) == TWINT | TWEN
+            && self.is_clean()
+            && !bus.is_watching_twi()
+            && !power::is_off(bus, Owner::Twi);
     }
 }
 

@@ -105,7 +105,7 @@ impl Watchdog {
     }
 
     /// The firmware sleeps, or jumps to itself.
-    #[inline]
+    #[inline(always)]
     pub fn note_wait(&mut self, bus: &Bus) {
         if let Some(armed) = self.armed_at {
             self.is_awaited |= bus.time() <= armed + AT_ONCE;

@@ -69,9 +69,14 @@ impl Bus {
     #[inline(always)]
     pub fn watch_twi(&mut self, awaits_interrupt: bool) {
         let is_blocked = awaits_interrupt && !self.cpu.interrupts_enabled;
-        if is_blocked || self.sanitizer.twi_wait.is_some() {
+        if is_blocked || self.is_watching_twi() {
             self.set_twi_wait(is_blocked);
         }
+    }
+
+    #[inline]
+    pub fn is_watching_twi(&self) -> bool {
+        self.sanitizer.twi_wait.is_some()
     }
 
     #[cold]

@@ -240,6 +240,34 @@ fn stores_through_a_pointer_to_a_port_are_translated_as_they_are_interpreted() {
     });
 }
 
+/// As a driver does between one step and the next. What it reads stays in the registers.
+#[test]
+fn accesses_to_a_waiting_twi_are_translated_as_they_are_interpreted() {
+    use crate::mcu::avr::peripherals::twi::{TWCR, TWDR};
+    const PRR: u16 = 0x64;
+    check(120, |_, random| {
+        let mut body = Vec::new();
+        for register in 4..16 {
+            body.extend(match random.random_range(0..24) {
+                0 => store(PRR, 0x80),
+                1..3 => store(PRR, 0),
+                3..12 => store(TWDR, random.random()),
+                12..14 => store(TWCR, random.random::<u8>() & 0x7f),
+                _ => store(TWCR, random.random::<u8>() & 0x7f | 0x04),
+            });
+            body.extend(lds(register, [TWDR, TWCR][random.random_range(0..2)]));
+            // ADD to R3.
+            body.push(0x0c30 | register);
+        }
+        let start = store(TWCR, [0xa4, 0xa5][random.random_range(0..2)]);
+        // Until TWINT is set, when a write to TWDR is no collision.
+        let wait = [&lds(24, TWCR)[..], &[0xff87], &rjmp(-4)].concat();
+        let again = rjmp(-((start.len() + wait.len() + body.len()) as i16) - 1);
+        let handler: &[&[u16]] = &[&inc(2), &ldi(25, 0x04), &sts(TWCR, 25), RETI];
+        with_handler(handler, &[[SEI, NOP][random.random_range(0..2)], &start, &wait, &body, &again])
+    });
+}
+
 #[test]
 fn skipped_waits_end_on_the_same_cycle() {
     let brne = |offset: i16| [0xf401 | (offset as u16 & 0x7f) << 3];

@@ -3,7 +3,7 @@
 use super::{Around, I2cBus};
 use crate::{
     events::FindingKind,
-    net::Drive,
+    net::{Drive, TerminalId},
     parts::Subject,
     physics::{self, BusDriver, Edges},
     units::{Frequency, Time},
@@ -92,10 +92,11 @@ impl I2cBus {
             return true;
         }
         let (board, nets) = (&around.chips.board, &around.chips.nets);
-        let pulling = nets
-            .terminals(self.lines.sda)
-            .iter()
-            .find(|&&terminal| nets.drive_of(terminal) == Drive::WeakPullUp);
+        let is_pulling = |&terminal: &TerminalId| nets.drive_of(terminal) == Drive::WeakPullUp;
+        let on_sda = || nets.terminals(self.lines.sda).iter().copied();
+        let is_on_sda = |&terminal: &TerminalId| nets.net_at(terminal) == self.lines.sda;
+        let pulling = self.pulling.filter(is_on_sda).filter(is_pulling).or_else(|| on_sda().find(is_pulling));
+        self.pulling = pulling;
         let checked = (bit, pulling.is_some(), self.lines.pullup, board.i2c.capacitance);
         if self.last_in_spec == Some(checked) {
             return true;
@@ -103,7 +104,7 @@ impl I2cBus {
         let clock = Frequency::hertz(1.0 / bit.as_secs());
         let driver = BusDriver {
             clock,
-            pullup: pulling.map(|&terminal| board.wiring.netlist().terminal(terminal).pull),
+            pullup: pulling.map(|terminal| board.wiring.netlist().terminal(terminal).pull),
         };
         if self.fastest.is_none_or(|fastest| fastest.clock < clock) {
             self.fastest = Some(driver);

@@ -9,7 +9,7 @@ use super::{Chips, Circuit, Effect, Trouble};
 use crate::{
     board::{Board, I2cLines},
     events::EventKind,
-    net::{Drive, NetId, PartId},
+    net::{Drive, NetId, PartId, TerminalId},
     parts::{Context, Instance, Owner},
     physics::BusDriver,
     random::{Random, stream},
@@ -66,6 +66,8 @@ pub struct I2cBus {
     fastest: Option<BusDriver>,
     /// The last clock period that was in specification, with the controller's pull-up and the bus as they were then.
     last_in_spec: Option<(Time, bool, Option<Resistance>, Capacitance)>,
+    /// The pin that was last seen to pull SDA up.
+    pulling: Option<TerminalId>,
     recorder: Recorder,
     encoder: Encoder,
 }
@@ -197,6 +199,7 @@ impl I2cBus {
             fastest_bit: Time::NEVER,
             fastest: None,
             last_in_spec: None,
+            pulling: None,
             recorder: Recorder::default(),
             encoder: Encoder::default(),
         }

@@ -18,8 +18,13 @@ impl Builder<'_> {
     pub fn control(&mut self, op: Op) -> bool {
         let (words, [low, high, ..]) = (op.kind.words() as u32, op.k.to_le_bytes());
         match op.kind {
-            K::lds_io | K::in_io => self.leave_with(words, [tag::LOAD, op.d, low, high]),
-            K::sts_io | K::out_io => self.leave_with(words, [tag::STORE, op.d, low, high]),
+            K::lds_io | K::in_io | K::sts_io | K::out_io => {
+                let tag = if matches!(op.kind, K::lds_io | K::in_io) { tag::LOAD } else { tag::STORE };
+                if self.access_twi(op, [tag, op.d, low, high]).is_some() {
+                    return true;
+                }
+                self.leave_with(words, [tag, op.d, low, high]);
+            }
             K::sbi | K::cbi => {
                 self.leave_with(words, [tag::STORE_BIT, op.r, op.d, (op.kind == K::sbi).into()])
             }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod blocks;
 mod control;
 mod memory;
+mod twi;
 mod usage;
 
 use super::{Cpu, Exit, Program};

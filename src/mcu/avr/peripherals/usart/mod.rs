@@ -68,6 +68,11 @@ impl Line {
         if bus.is_set(self.at(UCSRB), UCSZ2) { 9 } else { 5 + (bus[self.at(UCSRC)] >> 1 & 3) }
     }
 
+    /// Its place in a frame, where the start bit's is 0.
+    fn stop_bit(&self, bus: &Bus) -> u8 {
+        1 + self.data_bits(bus) + u8::from(bus.is_set(self.at(UCSRC), UPM1))
+    }
+
     /// The parity bit that goes with `data`, if frames have one.
     fn parity(&self, bus: &Bus, data: u16) -> Option<bool> {
         let format = bus[self.at(UCSRC)];
@@ -102,6 +107,7 @@ impl Usart {
 
     pub fn write(&mut self, bus: &mut Bus, address: u16, value: u8) {
         let line = &mut self.line;
+        self.receiver.catch_up(line, bus);
         match address - line.layout.address {
             UCSRA => bus.assign(address, U2X | MPCM | value & TXC, value & !TXC),
             UCSRB => {
@@ -124,6 +130,7 @@ impl Usart {
             UDR => self.transmitter.load(line, bus, value),
             _ => bus[address] = value,
         }
+        self.receiver.await_stop_bit(line, bus);
         let mode = bus[line.at(UCSRC)] & UMSEL;
         if mode != 0 && bus.is_set(line.at(UCSRB), RXEN | TXEN) {
             let name = if mode == UMSEL { "master SPI" } else { "synchronous" };
@@ -142,8 +149,8 @@ impl Usart {
         self.refresh(bus);
     }
 
-    pub fn rx_fell(&mut self, bus: &mut Bus) {
-        self.receiver.begin(&self.line, bus);
+    pub fn rx_changed(&mut self, bus: &mut Bus, is_high: bool) {
+        self.receiver.edge(&self.line, bus, is_high);
     }
 
     /// Only TXC is cleared by its interrupt. RXC and UDRE are levels.

@@ -20,11 +20,23 @@ struct Frame {
     errors: u8,
 }
 
+/// The frame that is coming in. Only its start bit and its stop bit wake the receiver. The samples between them are
+/// taken late: when the line or a setting is about to change.
+#[derive(Clone, Copy)]
+struct Sampling {
+    /// The samples so far, lowest first, and how many they are.
+    bits: u16,
+    count: u8,
+    /// By the receiver's own count of cycles.
+    next_at: u64,
+    /// The line's level since its last edge.
+    is_high: bool,
+}
+
 #[derive(Clone, Default)]
 pub struct Receiver {
     received: VecDeque<Frame>,
-    /// The samples so far of the frame that is coming in, lowest first, and how many they are.
-    sampled: Option<(u16, u8)>,
+    sampling: Option<Sampling>,
     lost: bool,
     last_read: u8,
     /// When the last frame ended, or the receiver was enabled.
@@ -60,33 +72,60 @@ impl Receiver {
     }
 
     /// A falling edge may be a start bit. The next sample notices it, and half a bit later it is checked.
-    pub fn begin(&mut self, line: &Line, bus: &mut Bus) {
+    pub fn edge(&mut self, line: &Line, bus: &mut Bus, is_high: bool) {
+        self.catch_up(line, bus);
         let unit = Self::unit(line);
-        if self.sampled.is_none() && bus.is_set(line.at(UCSRB), RXEN) && bus.schedule.is_clocked(unit) {
+        if let Some(sampling) = &mut self.sampling {
+            sampling.is_high = is_high;
+        } else if !is_high && bus.is_set(line.at(UCSRB), RXEN) && bus.schedule.is_clocked(unit) {
             self.in_step |= bus.cycle - self.idle_since > 10 * line.bit_cycles(bus);
-            self.sampled = Some((0, 0));
-            bus.wake_in(
-                unit,
-                line.until_tick(bus.now(unit), line.sample_cycles) - 1 + line.bit_cycles(bus) / 2,
-            );
+            let now = bus.now(unit);
+            let next_at = now + line.until_tick(now, line.sample_cycles) - 1 + line.bit_cycles(bus) / 2;
+            self.sampling = Some(Sampling { bits: 0, count: 0, next_at, is_high });
+            bus.schedule.set(unit, Some(next_at));
         }
     }
 
+    /// Takes the samples of data and parity that are due.
+    pub fn catch_up(&mut self, line: &Line, bus: &Bus) {
+        let Some(sampling) = &mut self.sampling else { return };
+        let (now, before_stop) = (bus.now(Self::unit(line)), 1..line.stop_bit(bus));
+        while sampling.next_at <= now && before_stop.contains(&sampling.count) {
+            sampling.bits |= u16::from(sampling.is_high) << sampling.count;
+            sampling.count += 1;
+            sampling.next_at += line.bit_cycles(bus);
+        }
+    }
+
+    /// By the settings as they now are, if the start bit has passed.
+    pub fn await_stop_bit(&self, line: &Line, bus: &mut Bus) {
+        if let Some(Sampling { count: count @ 1.., next_at, .. }) = self.sampling {
+            let left = u64::from(line.stop_bit(bus).saturating_sub(count));
+            bus.schedule.set(Self::unit(line), Some(next_at + left * line.bit_cycles(bus)));
+        }
+    }
+
+    /// Of the start bit or the stop bit.
     pub fn sample(&mut self, line: &Line, bus: &mut Bus) {
-        let Some((bits, count)) = self.sampled.take() else { return };
+        self.catch_up(line, bus);
+        let Some(sampling) = self.sampling.take() else { return };
         let high = bus.level(line.layout.rx);
-        if count == 0 && high {
-            return;
+        if sampling.count > 0 {
+            self.end_frame(line, bus, sampling.bits, high);
+        } else if !high {
+            if self.received.len() == CAPACITY {
+                self.overrun(line, bus);
+            }
+            self.sampling =
+                Some(Sampling { count: 1, next_at: sampling.next_at + line.bit_cycles(bus), ..sampling });
+            self.await_stop_bit(line, bus);
         }
-        if count == 0 && self.received.len() == CAPACITY {
-            self.overrun(line, bus);
-        }
+    }
+
+    /// `high` is the stop bit.
+    fn end_frame(&mut self, line: &Line, bus: &mut Bus, bits: u16, high: bool) {
         let data_bits = line.data_bits(bus);
         let data = bits >> 1 & ((1 << data_bits) - 1);
-        if count <= data_bits || count == data_bits + 1 && line.parity(bus, data).is_some() {
-            self.sampled = Some((bits | u16::from(high) << count, count + 1));
-            return bus.wake_in(Self::unit(line), line.bit_cycles(bus));
-        }
         self.idle_since = bus.cycle;
         let is_address = if data_bits == 9 { data & 0x100 != 0 } else { high };
         if bus.is_set(line.at(UCSRA), MPCM) && !is_address {
