@@ -142,6 +142,11 @@ impl DebugInfo {
         self.stabs.frame(start, pc)
     }
 
+    /// The line with which stabs open the function that begins at `start`.
+    pub fn opening_stab_line(&self, start: u32) -> Option<Frame> {
+        self.stabs.opening_frame(start)
+    }
+
     /// The frames at a byte address in flash, innermost first. There is always one.
     pub fn frames(&self, elf: &[u8], pc: u32) -> Vec<Frame> {
         let symbol = self.symbols.function_at(pc);

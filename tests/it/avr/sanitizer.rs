@@ -189,7 +189,11 @@ fn a_mode_for_a_pin_that_is_analogue_only_is_advice() {
 #[test]
 #[ignore = "needs arduino-builder"]
 fn with_stabs_a_call_that_was_inlined_is_placed_between_the_sketchs_lines() {
-    let ran = run(&sketch("inlined", CHIPS[0]), CHIPS[0], "", &["wait: 10 ms"]).exits(1);
+    let folder = sketch("inlined", CHIPS[0]);
+    // `delay` is in the same file as `init`, with which `main` begins.
+    let ran = run(&folder, CHIPS[0], "", &["expect: { serial: ready, within: 10500 us }"]).exits(1);
+    ran.says("a line at or beside inlined.ino:4");
+    let ran = run(&folder, CHIPS[0], "", &["wait: 30 ms"]).exits(1);
     ran.says("floating_input")
         .says("from a line that runs between inlined.ino:7 and inlined.ino:9 (-gdwarf-2");
 }

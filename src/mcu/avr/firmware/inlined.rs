@@ -14,7 +14,8 @@ impl Firmware {
     pub(super) fn inlining_caller(&self, address: u32) -> Option<Frame> {
         let function = self.symbols().function_at(address)?;
         let line_at = |pc: u32| self.debugging().stab_line(function.range.start, 2 * pc);
-        let (host, inlined) = (line_at(function.range.start / 2)?, line_at(address / 2)?);
+        let host = self.debugging().opening_stab_line(function.range.start)?;
+        let inlined = line_at(address / 2)?;
         if inlined.is_users() || inlined.is_in_file_of(&host) {
             return None;
         }

@@ -26,6 +26,12 @@ struct Line {
     number: u32,
 }
 
+impl Line {
+    fn frame(&self) -> Frame {
+        Frame { line: Some((self.file.to_string(), self.number)), ..Frame::default() }
+    }
+}
+
 #[derive(Default)]
 pub struct Stabs {
     /// In order of address.
@@ -80,8 +86,13 @@ impl Stabs {
     /// With no function: stabs do not say what was inlined where.
     pub fn frame(&self, function_start: u32, pc: u32) -> Option<Frame> {
         let before = &self.lines[..self.lines.partition_point(|line| line.address <= pc)];
-        let line = before.last().filter(|line| line.address >= function_start)?;
-        Some(Frame { line: Some((line.file.to_string(), line.number)), ..Frame::default() })
+        before.last().filter(|line| line.address >= function_start).map(Line::frame)
+    }
+
+    /// The function's own, which code that is inlined at its start may share an address with.
+    pub fn opening_frame(&self, function_start: u32) -> Option<Frame> {
+        let first = self.lines.get(self.lines.partition_point(|line| line.address < function_start));
+        first.filter(|line| line.address == function_start).map(Line::frame)
     }
 
     pub fn statements(&self) -> impl Iterator<Item = Statement> {
