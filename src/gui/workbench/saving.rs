@@ -69,7 +69,7 @@ impl Draft {
         for (at, condition) in &self.expectations {
             checkpoint.recording.add(*at, Time::ZERO, format!("expect: {{ {condition} }}"));
         }
-        let end = checkpoint.recording.end().max(checkpoint.script.kept(&[]).1);
+        let end = checkpoint.recording.end().max(checkpoint.script.kept(&Default::default()).1);
         while checkpoint.now() < end + SETTLE && !self.has_companions {
             checkpoint.advance(Time::NEVER, None);
         }
