@@ -461,8 +461,13 @@ impl<'a> Builder<'a> {
 
     /// Puts a resistor from a net to a rail, in place of any that a shorthand put there before.
     pub fn pull(&mut self, net: NetId, to: Option<(bool, Resistance)>) {
+        self.pull_to(net, to.map(|(high, resistance)| (self.rail(high), resistance)));
+    }
+
+    /// The same, to any rail.
+    pub(super) fn pull_to(&mut self, net: NetId, to: Option<(NetId, Resistance)>) {
         match to {
-            Some((high, resistance)) => self.pulls.insert(net, (self.rail(high), resistance)),
+            Some(pull) => self.pulls.insert(net, pull),
             None => self.pulls.remove(&net),
         };
     }

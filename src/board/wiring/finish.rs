@@ -157,10 +157,7 @@ impl Builder<'_> {
             if is_pis { self.rail_at("3v3", self.logic().as_volts(), stated) } else { self.rail(true) };
         for net in self.buses.iter().flat_map(|bus| [bus.sda, bus.scl]).collect::<Vec<_>>() {
             let is_wanted = !is_default(stated) || self.resistors_on(net).next().is_none();
-            match i2c.pullup.filter(|_| is_wanted) {
-                Some(pullup) => self.pulls.insert(net, (rail, pullup)),
-                None => self.pulls.remove(&net),
-            };
+            self.pull_to(net, i2c.pullup.filter(|_| is_wanted).map(|pullup| (rail, pullup)));
         }
         let pulls =
             self.pulls.iter().map(|(&net, &(rail, resistance))| Branch::resistor([net, rail], resistance));

@@ -64,8 +64,6 @@ struct Builder<'a> {
     copied: usize,
     values: usize,
     packed_key: Option<&'a str>,
-    /// Whether the next value is that key's.
-    packs_next: bool,
     packed: PackedList,
 }
 
@@ -73,7 +71,7 @@ impl<'a> Builder<'a> {
     fn new(source: &'a Arc<Source>, packed_key: Option<&'a str>) -> Self {
         let (parser, anchors, packed) =
             (Parser::new_from_str(&source.text), BTreeMap::new(), PackedList::default());
-        Self { source, parser, anchors, copied: 0, values: 0, packed_key, packs_next: false, packed }
+        Self { source, parser, anchors, copied: 0, values: 0, packed_key, packed }
     }
 
     fn document(&mut self) -> Result<Node, Error> {
@@ -92,7 +90,11 @@ impl<'a> Builder<'a> {
 
     /// The next value, or nothing at the end of its collection.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Error> {
-        let packs = std::mem::take(&mut self.packs_next);
+        self.node_packing(depth, false)
+    }
+
+    /// The same. If it `packs`, a list that has no anchor gives its items to `packed`.
+    fn node_packing(&mut self, depth: usize, packs: bool) -> Result<Option<Node>, Error> {
         while let Some(next) = self.parser.next() {
             let (event, span) = next.map_err(|fault| self.syntax_error(fault.marker(), &fault.info()))?;
             let place = self.place(&span.start);
@@ -166,8 +168,9 @@ impl<'a> Builder<'a> {
                 return Err(key.error(format!("more than the limit of {MAX_KEYS} keys side by side")));
             }
             let name = key.text()?.to_lowercase();
-            self.packs_next = depth == 1 && self.packed_key.is_some_and(|packed| key.is(packed));
-            let mut value = self.node(depth)?.ok_or_else(|| key.error("this key has no value"))?;
+            let packs = depth == 1 && self.packed_key.is_some_and(|packed| key.is(packed));
+            let mut value =
+                self.node_packing(depth, packs)?.ok_or_else(|| key.error("this key has no value"))?;
             if matches!(value.value, Value::Empty) {
                 value.place = key.place.clone();
             }

@@ -77,10 +77,10 @@ impl Bus {
 
     /// A store to anything but RAM. Says whether it is through a null pointer.
     pub fn check_null_write(&mut self, address: u16, op: Op) -> bool {
-        let is_null = address < REGISTERS || (op.kind == Kind::std && op.k == u32::from(address));
         if self.sanitizer.pointers.reported_at.take() == Some(self.site()) {
             return true;
         }
+        let is_null = address < REGISTERS || (op.kind == Kind::std && op.k == u32::from(address));
         if is_null {
             self.find_null_write(address, op);
         }
