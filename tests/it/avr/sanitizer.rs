@@ -60,7 +60,11 @@ misuses! {
 #[ignore = "needs avr-gcc"]
 fn sound_code_that_looks_like_a_misuse_gives_no_finding() {
     let builds = [
-        &["-Os", "-g"][..],
+        &["-Os"][..],
+        &["-O2"],
+        &["-Os", "-flto"],
+        &["-O0"],
+        &["-Os", "-g"],
         &["-O2", "-gdwarf-2"],
         &["-Os", "-flto", "-gdwarf-2"],
         &["-O2", "-flto"],
