@@ -35,7 +35,7 @@ use crate::{
     units::Time,
 };
 use dyn_clone::DynClone;
-use std::{any::Any, ops::Range};
+use std::{any::Any, collections::BTreeSet, ops::Range};
 
 /// A controller with its firmware. Its times count from its first power-on.
 pub trait Mcu: DynClone + Any + Send + Sync {
@@ -71,6 +71,10 @@ pub trait Mcu: DynClone + Any + Send + Sync {
 
     /// Writes RAM at an address such as a [`Variable`] has, as soon as the firmware will not undo that.
     fn write_variable(&mut self, _address: u32, _bytes: &[u8]) {}
+
+    /// Notes from now on who writes those of these variables that the firmware has, unless it does for all of RAM.
+    /// That changes nothing in the simulation.
+    fn record_writers(&mut self, _variables: &BTreeSet<String>) {}
 
     /// Notes from now on which instructions run. That changes nothing in the simulation.
     fn record_coverage(&mut self) {}
@@ -132,6 +136,11 @@ pub trait Inspect {
     /// The function and line of such calls, and the firmware's own lines that led there.
     fn place_of(&self, _calls: &[u32]) -> Option<String> {
         None
+    }
+
+    /// Whether [`last_write`](Self::last_write) knows of this byte.
+    fn records_writer(&self, _address: u32) -> bool {
+        true
     }
 
     /// The function and line that last wrote a byte of RAM. Absent if only the start-up code has.

@@ -120,11 +120,9 @@ pub fn read(key: &Node, node: &Node, board: &Board, scenario: &Scenario) -> Resu
             Current::amps(f64::INFINITY),
         )?)]),
         "game" => Ok(Belief::read(node, scenario)?.into_iter().map(Condition::Game).collect()),
-        "variable" => match (node.get("name"), node.get("value")) {
-            (Some(name), Some(value)) if node.entries()?.len() == 2 && integer(name).is_err() => {
-                Ok(vec![read_variable(name, value)?])
-            }
-            _ => each(&read_variable),
+        "variable" => match name_and_value(node) {
+            Some((name, value)) => Ok(vec![read_variable(name, value)?]),
+            None => each(&read_variable),
         },
         "memory" => each(&|key, value| {
             let (measure, bounds) =
@@ -144,6 +142,21 @@ fn read_rail(node: &Node, board: &Board) -> Result<Condition, Error> {
     };
     let rail = node.keys(RAIL_KEYS)?.optional("module", rail)?;
     Ok(Condition::Rail(rail, Bounds::of_quantity(node, Voltage::default(), Voltage::volts(f64::INFINITY))?))
+}
+
+/// Of a `variable` condition that is written with those two keys, and is not of two variables called that.
+fn name_and_value(node: &Node) -> Option<(&Node, &Node)> {
+    let (name, value) = (node.get("name")?, node.get("value")?);
+    (node.entries().ok()?.len() == 2 && integer(name).is_err()).then_some((name, value))
+}
+
+/// The names in a `variable` condition, whose values may still be placeholders.
+pub fn variable_names(node: &Node) -> Vec<&str> {
+    let names = match name_and_value(node) {
+        Some((name, _)) => vec![name],
+        None => node.entries().unwrap_or_default().iter().map(|(name, _)| name).collect(),
+    };
+    names.into_iter().flat_map(Node::text).collect()
 }
 
 fn read_variable(name: &Node, value: &Node) -> Result<Condition, Error> {

@@ -2,6 +2,7 @@
 
 use super::{
     Scenario, Step, Variables,
+    condition::variable_names,
     file::MAX_TIME,
     inbox::{Channel, Inboxes},
     pattern::Pattern,
@@ -16,6 +17,7 @@ use crate::{
     },
     units::Time,
 };
+use std::collections::BTreeSet;
 
 /// What a scenario's steps will ask of a run.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +28,8 @@ pub struct Demands {
     /// The first condition on the controller's text, and the first on the engine's game.
     pub serial: Option<Place>,
     pub game: Option<Place>,
+    /// The firmware's variables that conditions name.
+    pub variables: BTreeSet<String>,
     /// Empty, and ready to keep the old text that steps will need.
     pub inboxes: Inboxes,
 }
@@ -49,8 +53,8 @@ impl Scenario {
             preflight.declared.declare_move();
             reports.after.iter().try_for_each(|node| preflight.step(node, 1))?;
             // They may never run, so they are no checks of the scenario's.
-            self.demands =
-                Demands { inboxes: std::mem::take(&mut self.demands.inboxes), ..Demands::default() };
+            let Demands { variables, inboxes, .. } = std::mem::take(&mut self.demands);
+            self.demands = Demands { variables, inboxes, ..Demands::default() };
         }
         let mut preflight = Preflight::new(self);
         steps.iter().try_for_each(|node| preflight.step(&node, 1))
@@ -169,6 +173,9 @@ impl<'a> Preflight<'a> {
             if first.is_none() {
                 *first = conditions.get(key).map(|condition| condition.place.clone());
             }
+        }
+        if let Some(condition) = conditions.get("variable") {
+            demands.variables.extend(variable_names(condition).into_iter().map(String::from));
         }
         let Some(never) = step.get("never") else { return };
         let named = Channel::ALL.into_iter().filter_map(|(key, channel)| Some((channel, never.get(key)?)));

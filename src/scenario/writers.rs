@@ -67,11 +67,10 @@ impl LedWriters {
 }
 
 pub fn of_variable(name: &str, variable: &Variable, mcu: &dyn Inspect) -> String {
-    if mcu.objects().is_empty() {
-        return format!("{name}, by a line that is not recorded on this controller: `watch` it under --gdb");
+    if !mcu.records_writer(variable.address) {
+        return format!("{name}, by a line that was not recorded: `watch` it under --gdb");
     }
-    let bytes = variable.address..variable.address + variable.size as u32;
-    format!("{name}, {}", by_whom(bytes, mcu))
+    format!("{name}, {}", by_whom(variable.addresses(), mcu))
 }
 
 fn by_whom(addresses: impl Iterator<Item = u32>, mcu: &dyn Inspect) -> String {

@@ -12,7 +12,7 @@ use crate::{
     units::Time,
 };
 use rand::RngExt;
-use std::any::Any;
+use std::{any::Any, collections::BTreeSet};
 
 const FIRMWARE_LIMIT_MB: u64 = 32;
 
@@ -54,6 +54,8 @@ pub struct Controller {
     findings: Vec<(mcu::Subject, String)>,
     /// If coverage is being recorded, the instructions that ran before the board was last rebuilt.
     covered: Option<Vec<u32>>,
+    /// Those whose writers are recorded.
+    pub recorded_variables: BTreeSet<String>,
 }
 
 impl Controller {
@@ -84,6 +86,7 @@ impl Controller {
             held_by: ResetCause::BrownOut,
             findings: Vec::new(),
             covered: None,
+            recorded_variables: BTreeSet::new(),
         };
         for pin in &board.wiring.pins {
             controller.pins[pin.id.index()] = Some((pin.terminal, false));
@@ -139,10 +142,16 @@ impl Controller {
 
     pub fn flash(&mut self, firmware: Firmware) {
         self.mcu.reflash(&firmware);
+        self.mcu.record_writers(&self.recorded_variables);
         self.firmware = Some(firmware);
         if self.is_held {
             self.mcu.hold_in_reset();
         }
+    }
+
+    pub fn record_writers(&mut self, variables: BTreeSet<String>) {
+        self.mcu.record_writers(&variables);
+        self.recorded_variables = variables;
     }
 
     pub fn record_coverage(&mut self, covered: Vec<u32>) {

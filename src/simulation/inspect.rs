@@ -13,7 +13,7 @@ use crate::{
     physics::{BusDriver, Rails},
     units::{Flux, Frequency, Time},
 };
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 /// A piece lower than this is standing on the board.
 const STANDING_MM: f64 = 1.0;
@@ -111,6 +111,11 @@ impl Simulation {
     /// The controller, if it is of that type, for a debugger.
     pub(crate) fn mcu_as<T: Mcu>(&mut self) -> Option<&mut T> {
         self.controller.downcast()
+    }
+
+    /// Notes from now on who writes these variables, in this firmware and any that replaces it.
+    pub(crate) fn record_writers(&mut self, variables: BTreeSet<String>) {
+        self.controller.record_writers(variables);
     }
 
     /// Notes from now on which of the firmware's instructions run.

@@ -388,6 +388,7 @@ impl Simulation {
                 Vec::new()
             });
         }
+        self.controller.record_writers(old.controller.recorded_variables);
         (self.sensing, self.bad_magnets, self.link.engine) = (sensing, old.bad_magnets, old.link.engine);
         self.emit(EventKind::Reset { cause: ResetCause::PowerOn.to_string() });
         self.power_on();

@@ -2,6 +2,7 @@
 
 use super::{DebugInfo, Type, dwarf, symbols::Symbol};
 use crate::input::{Error, nearest};
+use std::ops::Range;
 
 /// Where a firmware's variable is kept, lowest byte first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +13,12 @@ pub struct Variable {
     pub size: usize,
     /// False if the file does not say.
     pub signed: bool,
+}
+
+impl Variable {
+    pub fn addresses(&self) -> Range<u32> {
+        self.address..self.address.saturating_add(self.size as u32)
+    }
 }
 
 impl DebugInfo {

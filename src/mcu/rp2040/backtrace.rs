@@ -6,10 +6,11 @@
 use super::{
     Rp2040, State,
     bus::Master,
-    cpu::{Kind, LR, PC, SP, call_target, kind_of},
+    cpu::{Cpu, Kind, LR, PC, SP, call_target, kind_of},
     exceptions::{FRAME_BYTES, PADDED, STACKED, TO_HANDLER, TO_THREAD_ON_MSP, TO_THREAD_ON_PSP},
     memory::RAM,
     rom,
+    writers::Writer,
 };
 use crate::mcu::debug::{self, Frame};
 
@@ -66,26 +67,43 @@ impl Rp2040 {
     }
 
     fn frames(&self, number: usize) -> impl Iterator<Item = Frame> {
-        let cpu = &self.cores[number].cpu;
-        let mut first = Activation { r: cpu.r, is_innermost: true };
-        first.r[PC] = self.site_of(number);
-        let calls =
-            std::iter::successors(Some(first), move |callee| self.caller(callee, cpu.stack_pointer(true)));
+        let mut cpu = self.cores[number].cpu;
+        cpu.r[PC] = self.site_of(number);
+        self.frames_from(cpu, |address| self.stack_word(address))
+    }
+
+    pub(super) fn describe(&self, writer: &Writer) -> String {
+        match writer {
+            Writer::Core(state) => {
+                debug::trail(self.frames_from(state.cpu, |address| state.stack_word(address)))
+            }
+            Writer::Other(name) => (*name).into(),
+        }
+    }
+
+    /// `stack` gives the word at an address, as it was when the core was in that state.
+    fn frames_from(&self, cpu: Cpu, stack: impl Fn(u32) -> Option<u32>) -> impl Iterator<Item = Frame> {
+        let first = Activation { r: cpu.r, is_innermost: true };
+        let calls = std::iter::successors(Some(first), move |callee| {
+            self.caller(callee, cpu.stack_pointer(true), &stack)
+        });
         calls.take(MAX_CALLS).flat_map(|call| match rom::name_at(call.r[PC]) {
             Some(name) => vec![Frame::named(name)],
             None => self.firmware.frames(call.r[PC] & !1),
         })
     }
 
-    fn caller(&self, callee: &Activation, psp: u32) -> Option<Activation> {
+    fn caller(
+        &self,
+        callee: &Activation,
+        psp: u32,
+        stack: &impl Fn(u32) -> Option<u32>,
+    ) -> Option<Activation> {
         let pc = callee.r[PC] & !1;
         if self.firmware.symbols().function_at(pc).is_some_and(|function| function.name == "main") {
             return None;
         }
-        let mut r = self
-            .firmware
-            .unwind(pc, callee.r, |address| self.stack_word(address))
-            .or_else(|| self.guess(callee))?;
+        let mut r = self.firmware.unwind(pc, callee.r, stack).or_else(|| self.guess(callee, stack))?;
         if !matches!(r[LR], TO_HANDLER | TO_THREAD_ON_MSP | TO_THREAD_ON_PSP) {
             r[PC] = self.call_before(r[LR])?;
             return (r[SP] > callee.r[SP] || callee.is_innermost)
@@ -93,14 +111,14 @@ impl Rp2040 {
         }
         let frame = if r[LR] == TO_THREAD_ON_PSP { psp } else { r[SP] };
         for (register, index) in STACKED.into_iter().chain([PC]).zip(0..) {
-            r[register] = self.stack_word(frame.wrapping_add(4 * index))?;
+            r[register] = stack(frame.wrapping_add(4 * index))?;
         }
-        r[SP] = frame + FRAME_BYTES + if self.stack_word(frame + 28)? & PADDED != 0 { 4 } else { 0 };
+        r[SP] = frame + FRAME_BYTES + if stack(frame + 28)? & PADDED != 0 { 4 } else { 0 };
         Some(Activation { r, is_innermost: true })
     }
 
     /// The registers as the function will leave them, with its return address in LR.
-    fn guess(&self, callee: &Activation) -> Option<[u32; 16]> {
+    fn guess(&self, callee: &Activation, stack: &impl Fn(u32) -> Option<u32>) -> Option<[u32; 16]> {
         let function = self.firmware.symbols().function_at(callee.r[PC] & !1);
         let could_return_to = |&(address, _): &(u32, u32)| {
             matches!(address, TO_HANDLER | TO_THREAD_ON_MSP | TO_THREAD_ON_PSP)
@@ -112,7 +130,7 @@ impl Rp2040 {
         let sp = callee.r[SP];
         let stacked = (0..SEARCH).map_while(|index| {
             let address = sp.checked_add(4 * index)?;
-            Some((self.stack_word(address)?, address + 4))
+            Some((stack(address)?, address + 4))
         });
         let in_lr = callee.is_innermost.then_some((callee.r[LR], sp));
         // Code in the ROM, or that was jumped to by mistake, has pushed nothing.

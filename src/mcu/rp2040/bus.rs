@@ -18,6 +18,7 @@ use super::{
         nvic,
         systick::{self, SysTick},
     },
+    writers::Writers,
 };
 use crate::{events::FindingKind, mcu::Subject};
 use std::ops::Range;
@@ -84,6 +85,7 @@ pub fn lanes(word: u32, address: u32, bytes: u32) -> u32 {
 pub struct Bus {
     pub cx: Context,
     pub ram: Ram,
+    pub writers: Writers,
     pub blocks: Blocks,
     pub sio: Sio,
     pub systicks: [SysTick; 2],
@@ -102,6 +104,7 @@ impl Bus {
     pub fn new(mut cx: Context, crystal: f64) -> Self {
         Self {
             ram: Ram::new(&mut cx.random),
+            writers: Writers::default(),
             blocks: Blocks::new(&cx, crystal),
             sio: Sio::default(),
             systicks: [0, 1].map(SysTick::new),
@@ -231,7 +234,13 @@ impl Bus {
             _ => value,
         };
         match target(master, address)? {
-            Target::Ram(offset) => return write_le(self.ram.bytes_mut(), offset, bytes, value),
+            Target::Ram(offset) => {
+                match master {
+                    Master::Core { .. } => self.writers.note_store(address, bytes),
+                    Master::Dma => self.writers.note_other(address, bytes, "DMA"),
+                }
+                return write_le(self.ram.bytes_mut(), offset, bytes, value);
+            }
             Target::Sio(core, offset @ ..sio::END) => {
                 self.sio.write(&mut self.cx, core, offset, ones);
                 self.writes += u64::from(offset < sio::SPINLOCK0);

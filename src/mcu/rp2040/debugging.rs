@@ -154,6 +154,7 @@ impl Rp2040 {
             self.bus.write(master, address.checked_add(size * index)?, size, value)
         });
         self.after_activity();
+        self.bus.writers.note_other(address, bytes.len() as u32, "the debugger");
         written.is_some()
     }
 

@@ -1,6 +1,6 @@
 //! The RP2040 as the board sees any controller.
 
-use super::{Firmware, Rp2040, State, bus::Master};
+use super::{Firmware, Rp2040, State, bus::Master, writers::Writers};
 use crate::{
     input::Error,
     mcu::{
@@ -9,6 +9,7 @@ use crate::{
     net::{Drive, PinId},
     units::Time,
 };
+use std::collections::BTreeSet;
 
 impl Image for Firmware {
     fn power_on(&self, conditions: Conditions) -> Box<dyn Mcu> {
@@ -98,6 +99,11 @@ impl Mcu for Rp2040 {
         self.apply_pokes();
     }
 
+    fn record_writers(&mut self, variables: &BTreeSet<String>) {
+        let found = variables.iter().flat_map(|name| self.firmware.find_variable(name));
+        self.bus.writers = Writers::of(found.flat_map(|variable| variable.addresses()));
+    }
+
     fn record_coverage(&mut self) {
         self.tracer.coverage.begin(self.bus.cx.flash.size());
         self.translator.forget();
@@ -145,6 +151,14 @@ impl Inspect for Rp2040 {
 
     fn place_of(&self, calls: &[u32]) -> Option<String> {
         Some(debug::place(calls.iter().flat_map(|&pc| self.firmware.frames(pc))))
+    }
+
+    fn records_writer(&self, address: u32) -> bool {
+        self.bus.writers.recorded(address, 1).next().is_some()
+    }
+
+    fn last_write(&self, address: u32) -> Option<String> {
+        self.bus.writers.last(address).map(|writer| self.describe(writer))
     }
 
     fn coverage(&self) -> Vec<u32> {

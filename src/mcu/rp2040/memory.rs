@@ -1,6 +1,6 @@
 //! SRAM and flash, which a core uses without waiting for anyone.
 
-use super::{cpu::Memory, flash::Flash};
+use super::{cpu::Memory, flash::Flash, writers::Writers};
 use crate::random::Random;
 use rand::Rng;
 use std::ops::Range;
@@ -86,6 +86,7 @@ pub fn load_item<const BYTES: u32>(bytes: &[u8], address: u32, base: u32) -> Opt
 /// Aligned accesses to SRAM and flash. It refuses all else, and what is in `guard`.
 pub struct Direct<'a> {
     pub ram: &'a mut [u8; RAM_BYTES],
+    pub writers: &'a mut Writers,
     pub flash: &'a Flash,
     /// The chunk of flash that most images fit in, if it is mapped.
     pub first_chunk: &'a [u8],
@@ -94,9 +95,9 @@ pub struct Direct<'a> {
 
 impl<'a> Direct<'a> {
     #[inline(always)]
-    pub fn new(ram: &'a mut Ram, flash: &'a Flash, guard: Range<u32>) -> Self {
+    pub fn new(ram: &'a mut Ram, writers: &'a mut Writers, flash: &'a Flash, guard: Range<u32>) -> Self {
         let (_, first_chunk) = flash.mapped_chunk(XIP_BASE).unwrap_or_default();
-        Self { ram: &mut ram.0, flash, first_chunk, guard }
+        Self { ram: &mut ram.0, writers, flash, first_chunk, guard }
     }
 
     #[inline(always)]
@@ -133,6 +134,7 @@ impl Memory for Direct<'_> {
             2 => *self.ram.as_chunks_mut().0.get_mut(index)? = (value as u16).to_le_bytes(),
             _ => *self.ram.as_chunks_mut().0.get_mut(index)? = value.to_le_bytes(),
         }
+        self.writers.note_store(address, BYTES);
         Some(())
     }
 }

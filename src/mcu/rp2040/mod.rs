@@ -31,6 +31,7 @@ mod tracing;
 mod translator;
 mod usage;
 mod waiting;
+mod writers;
 
 pub use chip::Chip;
 pub use debugging::Traps;
@@ -156,6 +157,7 @@ impl Rp2040 {
         self.peaks = self.peaks_by_now();
         if number == 0 {
             self.tracer.main = self.firmware.main();
+            self.bus.writers.forget();
         }
         let bus = &mut self.bus;
         bus.cx.nvics[number].reset();

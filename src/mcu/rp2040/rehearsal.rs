@@ -9,6 +9,7 @@ use super::{
     peripherals::{sio, timer::Reading},
     system::mpu::Access,
 };
+use std::collections::BTreeMap;
 
 /// Room for this many is made at once, which is enough for most loops.
 const USUAL_WORDS: usize = 32;
@@ -37,6 +38,8 @@ pub struct Rehearsal<'a> {
     pub written: Vec<(u32, u32)>,
     /// The lowest and highest of their addresses.
     span: (u32, u32),
+    /// When it last wrote each byte whose writers are recorded.
+    pub recorded: BTreeMap<usize, u64>,
     /// The words of RAM that it has read, if asked for.
     pub read: Option<Vec<u32>>,
     pub spinlocks: u32,
@@ -66,6 +69,7 @@ impl<'a> Rehearsal<'a> {
             wait_states: 0,
             written: Vec::with_capacity(USUAL_WORDS),
             span: (u32::MAX, 0),
+            recorded: BTreeMap::new(),
             read: None,
             spinlocks: bus.sio.spinlocks,
             uses_spinlocks: false,
@@ -192,6 +196,9 @@ impl Memory for Rehearsal<'_> {
             self.wait_for(address, true);
             self.spinlocks &= !self.spinlock(address, BYTES)?;
             return Some(());
+        }
+        if self.bus.writers.marks().is_some() {
+            self.recorded.extend(self.bus.writers.recorded(address, BYTES).map(|byte| (byte, self.cycle)));
         }
         let (at, shift) = (address & !3, 8 * (address & 3));
         let mask = u32::MAX >> (32 - 8 * BYTES) << shift;

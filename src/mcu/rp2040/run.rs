@@ -152,7 +152,7 @@ impl Rp2040 {
         loop {
             let (cpu, bus) = (&mut self.cores[number].cpu, &mut self.bus);
             let guard = bus.mpus[number].guard(cpu.is_privileged());
-            let mut memory = Direct::new(&mut bus.ram, &bus.cx.flash, guard);
+            let mut memory = Direct::new(&mut bus.ram, &mut bus.writers, &bus.cx.flash, guard);
             let exit = self.translator.run(cpu, &mut memory, &mut self.tracer.coverage, limit);
             if exit != Exit::Refused || !is_alone || self.poll(number).is_none() {
                 return exit;
@@ -164,11 +164,11 @@ impl Rp2040 {
     /// As `run_in_memory`, for a debugger, or until `main` begins.
     #[cold]
     fn run_stepwise(&mut self, number: usize, limit: u64) -> Exit {
-        let (cpu, bus) = (&mut self.cores[number].cpu, &mut self.bus);
-        let guard = bus.mpus[number].guard(cpu.is_privileged());
-        let mut memory = Direct::new(&mut bus.ram, &bus.cx.flash, guard);
         let mut exit = Exit::Limit;
-        while exit == Exit::Limit && cpu.cycle < limit {
+        while exit == Exit::Limit && self.cores[number].cpu.cycle < limit {
+            let (cpu, bus) = (&mut self.cores[number].cpu, &mut self.bus);
+            let guard = bus.mpus[number].guard(cpu.is_privileged());
+            let mut memory = Direct::new(&mut bus.ram, &mut bus.writers, &bus.cx.flash, guard);
             let from = (cpu.r[PC], cpu.r[SP]);
             if self.debugging.as_mut().is_some_and(|debugging| debugging.stops_before(number, from)) {
                 break;
@@ -177,6 +177,7 @@ impl Rp2040 {
                 None => cpu.step(&mut memory),
                 Some(debugging) => debugging.step(number, cpu, &mut memory),
             };
+            self.place_writes(from.0);
             if !matches!(exit, Exit::Refused | Exit::System) {
                 self.debugging.iter_mut().for_each(|debugging| debugging.note_progress(number, from));
                 if self.tracer.note(from.0) {
@@ -246,6 +247,7 @@ impl Rp2040 {
         if bus.cx.has_unplaced_findings()
             | bus.cx.reset_request.is_some()
             | (bus.core_resets != [false; 2])
+            | bus.writers.has_unplaced()
             | self.debugging.is_some()
             | !self.tracer.pokes.is_empty()
         {
@@ -255,6 +257,7 @@ impl Rp2040 {
 
     #[cold]
     fn attend(&mut self) {
+        self.place_writes(self.site_of(self.last_core));
         self.place_findings();
         self.stop_if_trapped();
         self.apply_pokes();

@@ -1,4 +1,4 @@
-//! What needs the address of each instruction that runs: coverage, and the start of `main`, which a poke waits for.
+//! What needs the address of each instruction that runs: coverage, who wrote a variable, and the start of `main`, which a poke waits for.
 
 use super::{Rp2040, coverage::Coverage, memory::RAM};
 
@@ -25,6 +25,15 @@ impl Tracer {
 }
 
 impl Rp2040 {
+    /// The last core has run the instruction at `pc`. What start-up code writes is no line's doing.
+    pub(super) fn place_writes(&mut self, pc: u32) {
+        if self.tracer.main.is_some() {
+            self.bus.writers.forget();
+        } else if self.bus.writers.has_unplaced() {
+            self.bus.writers.place(self.cores[self.last_core].cpu, pc, self.bus.ram.bytes());
+        }
+    }
+
     /// Neither start-up code nor a handler that has read the old value may undo them.
     pub(super) fn apply_pokes(&mut self) {
         if self.tracer.main.is_none() && self.cores.iter().all(|core| core.cpu.ipsr == 0) {
@@ -32,6 +41,7 @@ impl Rp2040 {
                 let offset = address.wrapping_sub(RAM.start) as usize;
                 if let Some(target) = self.bus.ram.bytes_mut().get_mut(offset..offset + bytes.len()) {
                     target.copy_from_slice(&bytes);
+                    self.bus.writers.note_other(address, bytes.len() as u32, "a `poke`");
                 }
             }
         }

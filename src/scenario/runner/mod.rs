@@ -123,6 +123,7 @@ impl Runner {
     pub fn new(scenario: Arc<Scenario>) -> Result<Self, Error> {
         let setup = &scenario.setup;
         let mut simulation = Simulation::new(&scenario.board, setup)?;
+        simulation.record_writers(scenario.demands.variables.clone());
         if let Some(computer) = &scenario.computer {
             simulation.apply(Action::Computer(Some(computer.side)));
         }

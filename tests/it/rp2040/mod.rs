@@ -24,6 +24,13 @@ fn run(folder: &Folder, scenario: &str) -> Ran {
     folder.write("test.yaml", scenario).hallsim(["run", "test.yaml"])
 }
 
+/// `at FILE:LINE`, for the line that ends in that comment.
+fn marked_line(file: &str, mark: &str) -> String {
+    let source = fs::read_to_string(project("tests/it/rp2040/c").join(file)).unwrap();
+    let number = source.lines().position(|line| line.ends_with(&format!("// {mark}"))).unwrap() + 1;
+    format!("at {file}:{number}")
+}
+
 fn run_reference(board: &str, steps: &str) -> Ran {
     run(&Folder::new(), &format!("board: {{ {board} }}\nsteps: [{steps}]"))
 }
@@ -72,11 +79,7 @@ fn exceptions_and_the_boot_rom_pass_their_own_checks() {
 #[test]
 #[ignore = "needs arm-none-eabi-gcc"]
 fn each_mistake_is_found_at_its_line() {
-    let source = fs::read_to_string(project("tests/it/rp2040/c/bugs.c")).unwrap();
-    let line = |mark: &str| {
-        let number = source.lines().position(|line| line.ends_with(&format!("// {mark}"))).unwrap() + 1;
-        format!("at bugs.c:{number}")
-    };
+    let line = |mark: &str| marked_line("bugs.c", mark);
     let cases = [
         (
             'm',
@@ -103,6 +106,43 @@ fn each_mistake_is_found_at_its_line() {
     }
     // It writes flash with core 1 at rest, and reads a pin beside one that floats.
     run(&compiled("bugs", &["-DBUG='q'"]), &test).exits(0);
+}
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc"]
+fn a_wrong_variable_is_put_down_to_what_last_wrote_it() {
+    let line = |mark: &str| marked_line("writers.c", mark);
+    let flag = |mark| {
+        format!("set_flag {}, from set_both {}, from main {}", line("setter"), line(mark), line("both flags"))
+    };
+    let expect = |name| format!("wait: 5 ms, expect: {{ variable: {{ '{name}': 99 }}, within: 1 ms }}");
+    let folder = compiled("writers", &["-DROUNDS=1000"]);
+    for (before, name, writer) in [
+        ("", "flags[1]", flag("first flag")),
+        ("", "flags[2]", flag("second flag")),
+        ("", "flags[3]", "no line since start-up".into()),
+        ("", "untouched", "no line since start-up".into()),
+        // The last round is 999.
+        ("", "hot", format!("count {}", line("third round"))),
+        ("", "cleared", format!("the boot ROM's memset, from main {}", line("memset"))),
+        ("", "copied", "DMA".into()),
+        ("", "from_core_1", format!("second {}", line("core 1"))),
+        ("", "polled", format!("main {}", line("poll"))),
+        ("wait: 5 ms, poke: { hot: 3 },", "hot", "a `poke`".into()),
+        ("wait: 5 ms, poke: { untouched: 3 }, fault: { reset: controller },", "untouched", "no line".into()),
+        ("set: { supply: { limit: 2 A } },", "flags[1]", flag("first flag")),
+        ("set: { buttons: { ok: { pin: GP9 } } },", "flags[1]", flag("first flag")),
+    ] {
+        let test = scenario(ON_UART, &format!("{before} {}", expect(name)));
+        run(&folder, &test).exits(1).says(&format!("{name}, by {writer}"));
+    }
+    // The variables are found again in a firmware that takes the first one's place.
+    let other = compiled("writers", &["-DROUNDS=1001"]);
+    folder.write("other.elf", fs::read(other.path("firmware.elf")).unwrap());
+    let steps = format!("wait: 5 ms, set: {{ controller: {{ firmware: other.elf }} }}, {}", expect("hot"));
+    run(&folder, &scenario(ON_UART, &steps))
+        .exits(1)
+        .says(&format!("hot, by count {}", line("other rounds")));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Translating, skipping waits, cutting a run into calls, cloning and debugging all change nothing.
+//! Translating, skipping waits, cutting a run into calls, cloning, recording and debugging all change nothing.
 
 use super::{Bench, Firmware, images::reference, toolchain};
 use crate::{
@@ -9,12 +9,26 @@ use crate::{
         memory::{Direct, RAM, Ram, XIP_BASE},
         translator::Translator,
         waiting::Waiting,
+        writers::{Writer, Writers},
     },
     mcu::{Inspect, Mcu},
     random::{Random, stream},
     units::Time,
 };
 use rand::RngExt;
+
+/// So few that most stores have none of them, and at every place in a word.
+fn some_bytes() -> impl Iterator<Item = u32> {
+    RAM.step_by(11)
+}
+
+fn writing_instructions(bench: &Bench) -> Vec<Option<u32>> {
+    let instruction = |address| match bench.chip.bus.writers.last(address)? {
+        Writer::Core(state) => Some(state.cpu.r[PC]),
+        Writer::Other(_) => None,
+    };
+    some_bytes().map(instruction).collect()
+}
 
 /// Compares the plainest way to run with the others, at `stops` evenly spaced instants. Gives what came over USB.
 fn assert_equivalent(start: &Bench, duration: Time, stops: u64, input: &str) -> String {
@@ -23,7 +37,10 @@ fn assert_equivalent(start: &Bench, duration: Time, stops: u64, input: &str) -> 
     (plain.chip.translator.is_off, plain.chip.waiting) = (true, Waiting::never());
     debugged.chip.resume(Traps { breakpoints: vec![0x3000_0000], ..Traps::default() });
     let mut covered = start.clone();
-    [&mut debugged, &mut covered].into_iter().for_each(|bench| bench.chip.record_coverage());
+    for bench in [&mut debugged, &mut covered] {
+        bench.chip.record_coverage();
+        bench.chip.bus.writers = Writers::of(some_bytes());
+    }
     let mut random = stream(1, "slices");
     for stop in 1..=stops {
         let until = Time::ps(duration.as_ps() * stop / stops);
@@ -45,6 +62,7 @@ fn assert_equivalent(start: &Bench, duration: Time, stops: u64, input: &str) -> 
             assert!(other.chip.bus.ram.bytes() == plain.chip.bus.ram.bytes(), "{name}, at {until}");
             assert!(other.outputs == plain.outputs, "{name}, at {until}");
         }
+        assert!(writing_instructions(&covered) == writing_instructions(&debugged), "at {until}");
         if stop == stops / 2 {
             [&mut plain, &mut whole, &mut sliced, &mut debugged, &mut covered]
                 .into_iter()
@@ -148,6 +166,7 @@ fn random_code_does_the_same_translated_as_interpreted() {
         let start = if round % 2 == 0 { XIP_BASE } else { RAM.start + 0x8000 };
         let guard = if round % 3 == 0 { RAM.start + 0x2000..RAM.start + 0x2020 } else { 0..0 };
         let (mut translator, mut twin) = (Translator::default(), ram.clone());
+        let mut writers = if round % 5 == 0 { Writers::of(some_bytes()) } else { Writers::default() };
         for pass in 0..400 {
             // Code in SRAM changes under its translation.
             if pass == 300 {
@@ -163,11 +182,12 @@ fn random_code_does_the_same_translated_as_interpreted() {
             while cpu.cycle < limit {
                 let exit = translator.run(
                     &mut cpu,
-                    &mut Direct::new(&mut ram, &flash, guard.clone()),
+                    &mut Direct::new(&mut ram, &mut writers, &flash, guard.clone()),
                     &mut Default::default(),
                     limit,
                 );
-                let expected_exit = expected.run(&mut Direct::new(&mut twin, &flash, guard.clone()), limit);
+                let expected_exit = expected
+                    .run(&mut Direct::new(&mut twin, &mut Writers::default(), &flash, guard.clone()), limit);
                 assert_eq!((exit, cpu), (expected_exit, expected), "round {round}, pass {pass}: {code:04x?}");
                 if matches!(exit, Exit::Refused | Exit::System) {
                     (cpu.r[PC], cpu.cycle) = (cpu.r[PC].wrapping_add(2), cpu.cycle + 1);
@@ -176,6 +196,26 @@ fn random_code_does_the_same_translated_as_interpreted() {
             }
         }
         assert!(ram.bytes() == twin.bytes(), "round {round}");
+    }
+}
+
+#[test]
+fn a_store_on_the_way_into_a_wait_is_recorded_wherever_the_wait_is_looked_for() {
+    const VARIABLE: u32 = RAM.start + 0x100;
+    // r1 = VARIABLE; r0 = 200 << 4; str r0, [r1]; a delay loop on r0; b .
+    let code = [0x4900, 0xe001, 0x0100, 0x2000, 0x20c8, 0x0100, 0x6008, 0x3801, 0xd1fd, 0xe7fe];
+    for delay in 0..12 {
+        let mut bench = Bench::running(&code);
+        bench.chip.bus.writers = Writers::of([VARIABLE].into_iter());
+        while bench.chip.cores[0].cpu.r[PC] != RAM.start {
+            bench.run(Time::ns(8));
+        }
+        bench.chip.waiting.next_look = bench.chip.cores[0].cpu.cycle + delay;
+        bench.run(Time::us(200));
+        let Some(Writer::Core(state)) = bench.chip.bus.writers.last(VARIABLE) else {
+            panic!("after {delay}")
+        };
+        assert_eq!(state.cpu.r[PC], RAM.start + 12);
     }
 }
 

@@ -417,6 +417,7 @@ impl Builder<'_, '_> {
     fn store(&mut self, source: usize, size: Size, base: Operand, offset: Operand) -> Step {
         self.offset_in_sram(base, offset);
         let item = self.sram_items(size, 1);
+        self.check_marks(size, 1);
         self.asm.mov(size, item(0), guest(source));
         next(2)
     }
@@ -433,6 +434,9 @@ impl Builder<'_, '_> {
     fn transfer(&mut self, list: u32, base: Operand, loads: bool) {
         self.offset_in_sram(base, Immediate(0));
         let item = self.sram_items(Size::Word, list.count_ones());
+        if !loads {
+            self.check_marks(Size::Word, list.count_ones());
+        }
         for (index, number) in set_bits(list).enumerate() {
             match number {
                 PC => self.asm.mov(Size::Word, EDX, item(index)),

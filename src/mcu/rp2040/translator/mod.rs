@@ -45,6 +45,8 @@ struct Frame {
     flash_bytes: u32,
     guard_start: u32,
     guard_bytes: u32,
+    /// Of the bytes whose writers are recorded. Code that is translated while there are none never reads it.
+    marks: *const u8,
     table: *const u32,
     arena: *const u8,
     /// Cycles to the limit.
@@ -60,9 +62,10 @@ struct Cache {
     traces: HashMap<u32, u32>,
     table: Vec<u32>,
     heat: Vec<u8>,
-    /// What the translations take for granted: the state of the flash, and whether there is a guard.
+    /// What the translations take for granted: the state of the flash, and whether there are a guard and marks.
     flash_state: (u64, bool),
     is_guarded: bool,
+    has_marks: bool,
 }
 
 #[derive(Default)]
@@ -97,11 +100,16 @@ impl Translator {
             || self.is_off
             || !memory.guard.is_empty() && memory.guard.start < RAM.start
         {
-            return coverage.interpret(cpu, memory, limit);
+            return interpret(cpu, memory, coverage, limit);
         }
         let cache = self.cache.get_or_insert_with(Cache::new);
-        if cache.flash_state != state_of(memory.flash) || !cache.is_guarded && !memory.guard.is_empty() {
+        let has_marks = memory.writers.marks().is_some();
+        if cache.flash_state != state_of(memory.flash)
+            || !cache.is_guarded && !memory.guard.is_empty()
+            || cache.has_marks != has_marks
+        {
             cache.flash_state = state_of(memory.flash);
+            cache.has_marks = has_marks;
             cache.is_guarded |= !memory.guard.is_empty();
             cache.clear();
         }
@@ -111,9 +119,9 @@ impl Translator {
                 .map(|trace| cache.enter(trace, cpu, memory, limit))
             {
                 None => run_to_a_jump(cpu, memory, coverage, limit),
-                Some(Return::Limit) => return coverage.interpret(cpu, memory, limit),
+                Some(Return::Limit) => return interpret(cpu, memory, coverage, limit),
                 Some(Return::Interpret) if cpu.cycle < limit => {
-                    coverage.interpret(cpu, memory, cpu.cycle + 1)
+                    interpret(cpu, memory, coverage, cpu.cycle + 1)
                 }
                 Some(Return::Interpret | Return::Unknown) => continue,
                 Some(Return::Stale) => {
@@ -129,10 +137,27 @@ impl Translator {
     }
 }
 
+/// While writers are recorded, instructions run one at a time, so that each store's own registers are at hand.
+#[inline(always)]
+fn interpret(cpu: &mut Cpu, memory: &mut Direct, coverage: &mut Coverage, limit: u64) -> Exit {
+    if memory.writers.marks().is_none() {
+        return coverage.interpret(cpu, memory, limit);
+    }
+    let mut exit = Exit::Limit;
+    while exit == Exit::Limit && cpu.cycle < limit {
+        let pc = cpu.r[PC];
+        exit = coverage.interpret(cpu, memory, cpu.cycle + 1);
+        if memory.writers.has_unplaced() {
+            memory.writers.place(*cpu, pc, memory.ram);
+        }
+    }
+    exit
+}
+
 fn run_to_a_jump(cpu: &mut Cpu, memory: &mut Direct, coverage: &mut Coverage, limit: u64) -> Exit {
     loop {
         let next = cpu.r[PC].wrapping_add(2);
-        let exit = coverage.interpret(cpu, memory, cpu.cycle + 1);
+        let exit = interpret(cpu, memory, coverage, cpu.cycle + 1);
         if exit != Exit::Limit || cpu.r[PC] != next || cpu.cycle >= limit {
             return exit;
         }
@@ -151,6 +176,7 @@ impl Cache {
             heat: vec![0; SLOTS],
             flash_state: (0, false),
             is_guarded: false,
+            has_marks: false,
         });
         cache.append(&bytes);
         cache
@@ -208,6 +234,7 @@ impl Cache {
             flash_bytes: memory.first_chunk.len() as u32,
             guard_start: memory.guard.start,
             guard_bytes: memory.guard.len() as u32,
+            marks: memory.writers.marks().map_or(std::ptr::null(), |marks| marks.as_ptr()),
             table: self.table.as_ptr(),
             arena: arena.as_ptr(),
             left: budget,

@@ -266,6 +266,22 @@ impl<'a, 'm> Builder<'a, 'm> {
         move |index| Memory(SRAM, Some((RCX, size as u32)), 4 * index as i32)
     }
 
+    /// Leaves a store to those items to the interpreter, if the writer of any of their bytes is recorded.
+    pub fn check_marks(&mut self, size: Size, count: u32) {
+        if self.cache.has_marks {
+            self.asm.mov(Size::Long, Register(RAX), at(FRAME, offset_of!(Frame, marks)));
+            for index in 0..count as i32 {
+                self.asm.arithmetic(
+                    Cmp,
+                    size,
+                    Memory(RAX, Some((RCX, size as u32)), 4 * index),
+                    Immediate(0),
+                );
+                self.interpret_if(Some(Condition::EQUAL.negated()));
+            }
+        }
+    }
+
     /// Loads from the offset in ECX, in SRAM or in flash.
     pub fn load_item(&mut self, target: Gpr, size: Size, is_signed: bool) {
         self.index_sram(size, 1);

@@ -175,6 +175,11 @@ impl Rp2040 {
                 _ => None,
             };
             if let Some((period, ends)) = proved.filter(|_| is_alone || !rehearsal.uses_spinlocks) {
+                // A skip must not hide a recorded store. One that is in the loop is made again in the turn that is left.
+                let loop_began = if countdown.is_some() { cpu.cycle } else { start.cpu.cycle };
+                if rehearsal.recorded.values().any(|&cycle| cycle < loop_began) {
+                    return Err(steps);
+                }
                 let Rehearsal { written, read, spinlocks, polls, .. } = rehearsal;
                 return Ok(Wait {
                     core,
