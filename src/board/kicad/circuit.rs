@@ -393,9 +393,9 @@ impl<'a> Circuit<'a> {
             })
         };
         let mut needed = Vec::new();
-        for (value, parts) in grouped(&unknown, |part| part.footprint.value.as_str()) {
+        for (value, parts) in grouped(&unknown, |part| part.footprint.label()) {
             let references = some_of(parts.iter().map(|part| part.footprint.reference.as_str()));
-            let target = if ["", "~"].contains(&value) { &parts[0].footprint.reference } else { value };
+            let target = if value.is_empty() { &parts[0].footprint.reference } else { value };
             let target = shlex::try_quote(target).unwrap_or_default().into_owned();
             let are_many = parts.len() >= if has_sensors { MANY } else { MANY / 4 };
             if are_many || parts.iter().flat_map(|part| self.signals(part)).any(is_needed) {
@@ -450,7 +450,7 @@ impl<'a> Circuit<'a> {
             .retain(|(footprint, _)| !self.parts.iter().any(|part| std::ptr::eq(part.footprint, *footprint)));
         self.left_out.dedup_by_key(|(footprint, _)| footprint.offset);
         for (reason, footprints) in grouped(&self.left_out, |(_, reason)| *reason) {
-            let values = grouped(footprints, |(footprint, _)| footprint.value.as_str()).into_iter();
+            let values = grouped(footprints, |(footprint, _)| footprint.label()).into_iter();
             let named = values.map(|(value, all)| {
                 format!(
                     "{} ({value})",
@@ -469,7 +469,7 @@ fn check_targets(pcb: &Pcb, substitutes: &[Substitute]) -> Result<(), Error> {
     let Some(Substitute { target, .. }) = substitutes.iter().find(is_idle) else { return Ok(()) };
     let error =
         Error::in_file(&pcb.source.path, format!("no footprint has the value or the reference `{target}`"));
-    Err(match nearest(target, pcb.footprints.iter().map(|footprint| footprint.value.as_str())) {
+    Err(match nearest(target, pcb.footprints.iter().map(Footprint::label)) {
         Some(value) => error.help(format!("did you mean `{value}`?")),
         None => error,
     })

@@ -206,7 +206,7 @@ fn check_one_kind(circuit: &Circuit, sensors: &[&Part]) -> Result<(), Error> {
     );
     Err(circuit
         .error(footprint, message)
-        .help(format!("give --as {0}={usual}, or --as {0}=none", footprint.value)))
+        .help(format!("give --as {0}={usual}, or --as {0}=none", footprint.label())))
 }
 
 fn check_places(circuit: &Circuit, sensors: &[&Part], frame: &Frame) -> Result<(), Error> {

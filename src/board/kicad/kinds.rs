@@ -56,7 +56,9 @@ impl FromStr for Substitute {
 
 impl Substitute {
     pub fn is_for(&self, footprint: &Footprint) -> bool {
-        [&footprint.value, &footprint.reference].iter().any(|name| name.eq_ignore_ascii_case(&self.target))
+        [&footprint.value, footprint.label(), &footprint.reference]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(&self.target))
     }
 
     pub fn kind(&self, footprint: &Footprint) -> Result<Kind, Error> {
@@ -84,14 +86,16 @@ impl Kind {
         if !footprint.is_fitted {
             return if prefix == "R" { Self::Jumper } else { Self::LeftOut("they are not fitted") };
         }
-        let number = value.split([' ', '/', ',']).next().unwrap_or_default();
+        let label = footprint.label();
+        let number = label.split([' ', '/', ',']).next().unwrap_or_default();
+        // Not by the label, since a footprint called `0603` is no resistor of 603 ohms.
         (passive(&prefix, value))
             .or_else(|| link(footprint, &both))
-            .or_else(|| named(value, footprint))
+            .or_else(|| named(label, footprint))
             .or_else(|| named(number, footprint))
             // `Adafruit_MCP23017`, or a footprint such as `LED_WS2812B_PLCC4`.
             .or_else(|| {
-                value
+                label
                     .split(['_', ' ', '-'])
                     .filter(|word| word.len() > 4)
                     .find_map(|word| named(word, footprint))
@@ -223,7 +227,7 @@ fn generic(footprint: &Footprint, both: &str, prefix: &str) -> Option<Kind> {
         () if is_regulator(&footprint.value) || prefix == "L" => Kind::LeftOut("they are part of the supply"),
         () if pattern!("buzzer|speaker|piezo").is_match(both) => Kind::LeftOut("sound is not simulated"),
         () if ["Y", "X"].contains(&prefix) && pads <= 4 => Kind::LeftOut("they are a controller's clock"),
-        () if pads == 1 && !pattern!("conn|header").is_match(both) => {
+        () if pads == 1 && (prefix == "TP" || !pattern!("conn|header").is_match(both)) => {
             Kind::LeftOut("they are test points or mountings")
         }
         () if ["J", "P", "CN", "CON", "JP"].contains(&prefix)

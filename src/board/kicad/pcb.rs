@@ -50,6 +50,11 @@ impl Footprint {
         self.pads.iter().filter_map(|pad| pad.net)
     }
 
+    /// Its value, or its name in its library if the value was left blank, which KiCad saves as `~`.
+    pub fn label(&self) -> &str {
+        if ["", "~"].contains(&self.value.as_str()) { &self.name } else { &self.value }
+    }
+
     /// The letters of its reference, in capitals.
     pub fn prefix(&self) -> String {
         self.reference.chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_uppercase()

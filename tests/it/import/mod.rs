@@ -145,6 +145,23 @@ parts:
 }
 
 #[test]
+fn a_blank_value_is_read_from_the_footprint_and_test_points_are_left_out() {
+    let mut pcb = shift_registers("Arduino_Nano_v3.x");
+    let (expected, _) = imported(&pcb, &[]);
+    pcb.add("TP1", "TestPoint", "=q2");
+    let pcb = pcb
+        .relabelled("TestPoint", "TestPoint", "PinHeader_1x01")
+        .relabelled("A3144", "~", "A3144")
+        .relabelled("SN74HC165N", "~", "DIP-16");
+    let folder = Folder::new();
+    import(&folder, &pcb.to_text(9, true), &[]).exits(2).says("know: `DIP-16` (U1,").says("--as DIP-16=PART");
+    assert_eq!(imported(&pcb, &["--as", "DIP-16=74HC165"]).0, expected);
+    // A package's size is no resistance.
+    let pcb = pcb.relabelled("4k7", "~", "0603");
+    import(&folder, &pcb.to_text(9, true), &["--as", "DIP-16=74HC165"]).exits(2).says("know: `0603` (R1,");
+}
+
+#[test]
 fn a_sensor_or_an_led_with_its_supply_reversed_or_missing_is_named() {
     let sound = || module("DRV5023FA", ["GND"; 3]);
     let (_, ran) = imported(&sound(), &[]);

@@ -11,6 +11,7 @@ pub struct Pcb {
 struct Footprint {
     reference: String,
     value: String,
+    name: String,
     at: (f64, f64),
     /// From pad 1 up, the pin's name and its net. Either may be empty.
     pads: Vec<(String, String)>,
@@ -33,7 +34,13 @@ impl Pcb {
     pub fn at(&mut self, at: (f64, f64), reference: &str, value: &str, pads: &str) -> &mut Self {
         let pads = pads.split_whitespace().map(|pad| pad.split_once('=').unwrap());
         let pads = pads.map(|(function, net)| (function.into(), net.into())).collect();
-        self.footprints.push(Footprint { reference: reference.into(), value: value.into(), at, pads });
+        self.footprints.push(Footprint {
+            reference: reference.into(),
+            value: value.into(),
+            name: "Package".into(),
+            at,
+            pads,
+        });
         self
     }
 
@@ -44,6 +51,14 @@ impl Pcb {
 
     pub fn without(mut self, reference: &str) -> Self {
         self.footprints.retain(|footprint| footprint.reference != reference);
+        self
+    }
+
+    /// Gives the footprints that have one value another, and a name in their library.
+    pub fn relabelled(mut self, old: &str, value: &str, name: &str) -> Self {
+        for footprint in self.footprints.iter_mut().filter(|footprint| footprint.value == old) {
+            (footprint.value, footprint.name) = (value.into(), name.into());
+        }
         self
     }
 
@@ -64,13 +79,13 @@ impl Pcb {
         let version = [20211014, 20221018, 20240108, 20241229][usize::from(kicad - 6)];
         let mut nets = vec![""];
         let mut body = String::new();
-        for Footprint { reference, value, at: (x, y), pads } in &self.footprints {
+        for Footprint { reference, value, name, at: (x, y), pads } in &self.footprints {
             let fields = if kicad < 8 {
                 ["fp_text reference", "fp_text value"]
             } else {
                 [r#"property "Reference""#, r#"property "Value""#]
             };
-            write!(body, r#"  (footprint "Ours:Package" (layer "F.Cu") (tstamp 5e1f-00) (at {x} {y})"#)
+            write!(body, r#"  (footprint "Ours:{name}" (layer "F.Cu") (tstamp 5e1f-00) (at {x} {y})"#)
                 .unwrap();
             writeln!(body, r#" ({} "{reference}" (at 0 -2)) ({} "{value}" (at 0 2))"#, fields[0], fields[1])
                 .unwrap();

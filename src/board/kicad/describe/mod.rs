@@ -150,7 +150,7 @@ impl<'c> Writer<'c> {
                 self.notes.push(format!(
                     "Check the PCB: the supply pads of {} are not wired as those of the other {}s. The board file may not show that.",
                     some_of(odd.iter().map(|part| part.footprint.reference.as_str())),
-                    odd[0].footprint.value
+                    odd[0].footprint.label()
                 ));
             }
         }
@@ -168,7 +168,7 @@ impl<'c> Writer<'c> {
                 Some((footprint, _)) => format!(
                     "The controller {} ({}) is not modelled, so it is `external`, with the PCB's names for its pins. \
                      To run firmware, give --as {0}=nano, uno, mega, pico or pi, or change `controller` and the pins.",
-                    footprint.reference, footprint.value
+                    footprint.reference, footprint.label()
                 ),
                 None => "No controller is on this PCB, so it is `external`, and the connectors' nets are its pins. \
                     To run firmware, change `controller`, and write its pins in place of those nets."
@@ -204,7 +204,7 @@ impl<'c> Writer<'c> {
 fn about(parts: &[&Part], name: &str) -> String {
     let mut references: Vec<&str> = parts.iter().map(|part| part.footprint.reference.as_str()).collect();
     references.dedup();
-    match parts.first().map(|part| &part.footprint.value) {
+    match parts.first().map(|part| part.footprint.label()) {
         Some(value) if value.len() > 1 && !value.eq_ignore_ascii_case(name) => {
             format!("{} ({value})", some_of(references))
         }
