@@ -226,6 +226,12 @@ fn a_board_with_no_sensors_is_refused() {
 }
 
 #[test]
+fn a_controller_pcb_is_not_said_to_work_as_a_board() {
+    let board = "modules: []\nleds: []\nparts: [{ part: SSD1306, address: 0x3c }]";
+    check(board, &[]).exits(0).says("This board senses no square, but its other parts should work");
+}
+
+#[test]
 fn firmware_that_cannot_be_watched_is_taken_to_use_fast_mode() {
     let board =
         |i2c: &str| format!("controller: {{ firmware: unbuilt.elf }}\ni2c: {{ pullup: 4.7 kohm, {i2c} }}");

@@ -34,7 +34,11 @@ impl Report {
             1 => format!("1 {noun}"),
             many => format!("{many} {noun}s"),
         };
-        let outcome = if self.works() { "should work" } else { "cannot be relied on" };
+        let outcome = match (self.works(), has_sensors(&self.board)) {
+            (true, true) => "should work",
+            (true, false) => "senses no square, but its other parts should work",
+            (false, _) => "cannot be relied on",
+        };
         printable(&format!(
             "{text}This board {outcome}: {}, {}.\n",
             count(true, "problem"),
