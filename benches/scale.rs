@@ -32,6 +32,8 @@ fn main() {
         spent
     });
     println!("ten times the steps: {:.1} times the time", many.cpu_seconds / few.cpu_seconds);
+    let explored = cost(hallsim().current_dir(folder.path()).args(["explore", "long.yaml", "--runs", "1"]));
+    println!("the million under `explore`: {:.1} s, {:.0} MB", explored.cpu_seconds, explored.peak_mb);
 
     // Ten hours of I2C polling make gigabytes of trace, so it is written and thrown away.
     let [one, ten] = [1, 10].map(|hours| {

@@ -117,8 +117,13 @@ impl Scenario {
     }
 
     pub(crate) fn load_with(path: &Path, overrides: &Overrides) -> Result<Self, Error> {
-        let (node, steps) = Node::read_packing(path, "steps")?;
+        let (node, steps) = Self::read_file(path)?;
         Self::read_with_steps(node, steps, overrides)
+    }
+
+    /// A file's keys, and apart from them its steps, for [`read_with_steps`](Self::read_with_steps).
+    pub(crate) fn read_file(path: &Path) -> Result<(Node, PackedList), Error> {
+        Node::read_packing(path, "steps")
     }
 
     /// A scenario with no steps, for a board that people or programs drive.
@@ -131,7 +136,11 @@ impl Scenario {
     }
 
     /// Any steps that are still in `node` come after `steps`.
-    fn read_with_steps(mut node: Node, mut steps: PackedList, overrides: &Overrides) -> Result<Self, Error> {
+    pub(crate) fn read_with_steps(
+        mut node: Node,
+        mut steps: PackedList,
+        overrides: &Overrides,
+    ) -> Result<Self, Error> {
         let is_boards = |key: &&str| node.get(key).is_some() && !KEYS.contains(key);
         if node.get("steps").is_none() && crate::board::KEYS.iter().any(is_boards) {
             return Err(node.error("this is a board file, where a scenario was expected").help(

@@ -18,7 +18,10 @@ mod tests;
 use crate::{
     chess::Side,
     host::Session,
-    input::{Error, yaml::Node},
+    input::{
+        Error,
+        yaml::{Node, PackedList},
+    },
     mcu::Firmware,
     output::Output,
     scenario::{Overrides, Scenario},
@@ -53,10 +56,14 @@ impl Source {
 
     fn load(&self) -> Result<Scenario, Error> {
         let blank = || Node::from_text("scenario.yaml", "steps: []");
-        let mut node = self.scenario.as_deref().map_or_else(blank, Node::read)?;
+        let (mut node, mut steps) = match &self.scenario {
+            Some(path) => Scenario::read_file(path)?,
+            None => (blank()?, PackedList::default()),
+        };
         if self.new_game {
             ["name", "position", "computer"].iter().for_each(|key| node.remove(key));
             node.merge(&blank()?);
+            steps = PackedList::default();
         }
         if let Some((side, level)) = self.computer {
             let side = format!("{side:?}").to_lowercase();
@@ -67,7 +74,7 @@ impl Source {
         }
         let board = self.board.as_deref().map(Node::read).transpose()?;
         let (firmware, seed, pty) = (self.firmware.clone(), self.seed, self.pty.is_some());
-        Scenario::read(node, &Overrides { board, firmware, seed, pty })
+        Scenario::read_with_steps(node, steps, &Overrides { board, firmware, seed, pty })
     }
 }
 

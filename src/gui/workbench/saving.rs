@@ -45,7 +45,8 @@ impl Draft {
         self.conclude();
         let path = self.output.path();
         let scenario = &self.checkpoint.runner.scenario;
-        let (kept, until) = self.checkpoint.script.kept(&scenario.steps);
+        let script = &self.checkpoint.script;
+        let (kept, until) = (script.kept(&scenario.steps), script.end());
         let spell = |(at, mut step): (Time, Node)| {
             relocate_steps(&mut step, path);
             (at, format!("  {}", step.holding(Value::List(vec![step.clone()])).to_document()))
@@ -69,7 +70,7 @@ impl Draft {
         for (at, condition) in &self.expectations {
             checkpoint.recording.add(*at, Time::ZERO, format!("expect: {{ {condition} }}"));
         }
-        let end = checkpoint.recording.end().max(checkpoint.script.kept(&Default::default()).1);
+        let end = checkpoint.recording.end().max(checkpoint.script.end());
         while checkpoint.now() < end + SETTLE && !self.has_companions {
             checkpoint.advance(Time::NEVER, None);
         }

@@ -77,9 +77,14 @@ impl Script {
         }
     }
 
-    /// The steps that a recording begins with, each with its time, and when they are over.
-    pub fn kept(&self, steps: &PackedList) -> (Vec<(Time, Node)>, Time) {
-        let Some(ending) = self.ending else { return Default::default() };
+    /// When the steps that a recording begins with are over.
+    pub fn end(&self) -> Time {
+        self.ending.map_or(Time::ZERO, |ending| ending.at)
+    }
+
+    /// Those steps, each with its time.
+    pub fn kept(&self, steps: &PackedList) -> Vec<(Time, Node)> {
+        let Some(ending) = self.ending else { return Vec::new() };
         let mut kept: Vec<_> = self.began.iter().copied().zip(steps.iter()).take(ending.kept).collect();
         if let Some((began, step)) = kept.last_mut().filter(|_| ending.in_game) {
             let played = self.moves.iter().filter(|(at, _)| at >= began).map(|(_, uci)| uci.as_str());
@@ -89,6 +94,6 @@ impl Script {
         }
         // An accepted snapshot belongs to the file that took it.
         kept.retain(|(_, step)| step.get("snapshot").is_none());
-        (kept, ending.at)
+        kept
     }
 }

@@ -3,7 +3,10 @@
 use super::{Delay, I2c, Pin, Serial, Spi, without_controller};
 use crate::{
     events::{Colour, EventKind, Finding, Party, Screen},
-    input::{Error, unknown, yaml::Node},
+    input::{
+        Error, unknown,
+        yaml::{Node, PackedList},
+    },
     scenario::{Overrides, Runner, Scenario, Verdict, own_board},
     simulation::Simulation,
     units::Time,
@@ -75,15 +78,17 @@ impl Bench {
     /// Powers on the board of a scenario given as text. Every key may be left out, `steps` too, and the
     /// board's `controller` is ignored.
     pub fn new(scenario: &str) -> Result<Self, Error> {
-        Self::read(Node::from_text("scenario", if scenario.trim().is_empty() { "{}" } else { scenario })?)
+        let text = if scenario.trim().is_empty() { "{}" } else { scenario };
+        Self::read(Node::from_text("scenario", text)?, PackedList::default())
     }
 
     /// As [`Bench::new`], from a scenario file. [`Bench::finish`] then takes your firmware through its steps.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::read(Node::read(path.as_ref())?)
+        let (node, steps) = Scenario::read_file(path.as_ref())?;
+        Self::read(node, steps)
     }
 
-    fn read(mut node: Node) -> Result<Self, Error> {
+    fn read(mut node: Node, steps: PackedList) -> Result<Self, Error> {
         let description = own_board(&node)?;
         if let Some(host) = node.get("host") {
             return Err(host.error("a bench runs on simulated time, so it starts no programs"));
@@ -93,7 +98,7 @@ impl Bench {
         }
         let overrides =
             Overrides { board: Some(without_controller(description)?.description), ..Overrides::default() };
-        let mut runner = Runner::new(Arc::new(Scenario::read(node, &overrides)?))?;
+        let mut runner = Runner::new(Arc::new(Scenario::read_with_steps(node, steps, &overrides)?))?;
         runner.keep_all_text();
         let state = State { runner, received: VecDeque::new(), next_write: Time::ZERO };
         let bench = Self(Arc::new(Mutex::new(state)));

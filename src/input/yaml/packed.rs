@@ -90,6 +90,14 @@ impl PackedList {
     }
 }
 
+impl FromIterator<Node> for PackedList {
+    fn from_iter<I: IntoIterator<Item = Node>>(items: I) -> Self {
+        let mut list = Self::default();
+        items.into_iter().for_each(|item| list.push(&item));
+        list
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,8 +107,7 @@ mod tests {
         let first = format!("{}- a: [é, ~, {{ b: '' }}]\n- {}", "\n".repeat(300), "x".repeat(200));
         let mut items = Node::from_text("first.yaml", &first).unwrap().list().unwrap().to_vec();
         items[0].set("c", Node::from_text("second.yaml", "  []").unwrap());
-        let mut list = PackedList::default();
-        items.iter().for_each(|item| list.push(item));
+        let list: PackedList = items.iter().cloned().collect();
         assert_eq!(format!("{:?}", list.to_vec()), format!("{items:?}"));
         assert_eq!(list.last().unwrap().place.to_string(), "first.yaml:302");
         assert!(list.get(2).is_none());

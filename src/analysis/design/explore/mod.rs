@@ -46,7 +46,7 @@ struct Trial {
 
 impl Subject {
     pub fn load(path: &Path, changes: &Changes) -> Result<Self, Error> {
-        let mut node = Node::read(path)?;
+        let (mut node, steps) = Scenario::read_file(path)?;
         let option = |name: &str, value: &str| Node::from_text(name, &scalar(value));
         if let Some(board) = changes.board {
             let kept =
@@ -59,15 +59,17 @@ impl Subject {
         if let Some(hands) = changes.hands {
             node.set("hands", option("--hands", hands)?);
         }
-        let own = read(&node)?;
+        let own = Scenario::read_with_steps(node, steps, &Overrides::default())?;
+        let mut node = own.node.clone();
         let asked: Vec<&str> = changes.vary.iter().map(String::as_str).collect();
         let varied = [asked, varied(&own), TOLERANCES.into()].into_iter().find(|list| !list.is_empty());
         tree::set_tolerances(&mut node, &varied.unwrap_or_default());
-        let had_snapshots = tree::remove_snapshots(&mut node);
-        let scenario = read(&node)?;
+        let had_snapshots = own.steps.iter().any(|step| tree::has_snapshot(&step));
+        let steps = own.steps.iter().filter_map(tree::without_snapshots).collect();
+        let scenario = Scenario::read_with_steps(node, steps, &Overrides::default())?;
         if !scenario.has_checks() {
             let but = if had_snapshots { " but snapshots, which `explore` leaves out" } else { "" };
-            let error = node.require("steps")?.error(format!("this scenario checks nothing{but}"));
+            let error = scenario.node.require("steps")?.error(format!("this scenario checks nothing{but}"));
             return Err(error.help("add an `expect` or a `never` step, or `fail_on: any`"));
         }
         scenario.check_runs_alone()?;

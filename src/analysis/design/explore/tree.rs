@@ -51,21 +51,22 @@ pub fn set_firmware(scenario: &mut Node, firmware: Node) -> Result<(), Error> {
     Ok(())
 }
 
-/// Says whether there were any.
-pub fn remove_snapshots(scenario: &mut Node) -> bool {
-    fn remove(list: &mut Node) -> bool {
-        let mut steps = list.one_or_more().to_vec();
-        let before = steps.len();
-        steps.retain(|step| step.get("start").unwrap_or(step).get("snapshot").is_none());
-        let mut any = steps.len() < before;
-        for (verb, key) in [("play", "each"), ("repeat", "steps")] {
-            for inner in steps.iter_mut().filter_map(|step| step.get_mut(verb)?.get_mut(key)) {
-                any |= remove(inner);
-            }
+fn is_snapshot(step: &Node) -> bool {
+    step.get("start").unwrap_or(step).get("snapshot").is_some()
+}
+
+pub fn has_snapshot(step: &Node) -> bool {
+    is_snapshot(step) || Step::inner(step).iter().any(has_snapshot)
+}
+
+/// What is left of a step, if anything is.
+pub fn without_snapshots(mut step: Node) -> Option<Node> {
+    for (verb, key) in [("play", "each"), ("repeat", "steps")] {
+        if let Some(inner) = step.get_mut(verb).and_then(|options| options.get_mut(key)) {
+            inner.value =
+                Value::List(inner.one_or_more().iter().cloned().filter_map(without_snapshots).collect());
         }
-        steps.retain(|step| step.get("repeat").is_none() || !Step::inner(step).is_empty());
-        list.value = Value::List(steps);
-        any
     }
-    scenario.get_mut("steps").is_some_and(remove)
+    let is_empty_repeat = step.get("repeat").is_some() && Step::inner(&step).is_empty();
+    (!is_snapshot(&step) && !is_empty_repeat).then_some(step)
 }
