@@ -214,12 +214,22 @@ fn general_advice(transcripts: &[Transcript], subject: &Subject) -> &'static [&'
     }
 }
 
+/// The first and last few, and between them the first that names the move, which a drawn board may hide.
+fn likely_lines(text: &str) -> Vec<&str> {
+    let mut lines = lines(text);
+    if lines.len() > LINES_SEARCHED {
+        let middle = LINES_SEARCHED / 2..lines.len() - LINES_SEARCHED / 2;
+        let names_the_move =
+            |line: &&str| ["e2", "e4"].iter().all(|square| line.to_lowercase().contains(square));
+        let naming = lines[middle.clone()].iter().copied().find(names_the_move);
+        lines.splice(middle, naming);
+    }
+    lines
+}
+
 /// Keys for `reports` with which the move is read from this text.
 fn guess(transcript: &Transcript, events: &[Event], subject: &Subject) -> Option<String> {
-    let mut lines = lines(&transcript.since);
-    if lines.len() > LINES_SEARCHED {
-        lines.drain(LINES_SEARCHED / 2..lines.len() - LINES_SEARCHED / 2);
-    }
+    let lines = likely_lines(&transcript.since);
     let keyed = |key: &str, shapes: &[Shape]| -> Vec<String> {
         let regexes = shapes.iter().flat_map(|shape| regexes(shape, &lines));
         regexes.map(|regex| format!("{key}: '{regex}'")).collect()
@@ -309,5 +319,16 @@ fn reads_the_move(keys: &str, events: &[Event], subject: &Subject) -> bool {
         follower.objection().is_none() && follower.reported_game() == Some(&game)
     } else {
         follower.occupancy_objection(game.position().occupied()).is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_is_searched_for_among_many_lines() {
+        let text = "1\n2\n3\nlifted e2\n5\nMOVE E2-E4\n7\n8\n9\n10\n";
+        assert_eq!(likely_lines(text), ["1", "2", "3", "MOVE E2-E4", "8", "9", "10"]);
     }
 }
