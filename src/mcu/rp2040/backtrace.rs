@@ -72,7 +72,7 @@ impl Rp2040 {
         self.frames_from(cpu, |address| self.stack_word(address))
     }
 
-    pub(super) fn describe(&self, writer: &Writer) -> String {
+    pub(super) fn describe_writer(&self, writer: &Writer) -> String {
         match writer {
             Writer::Core(state) => {
                 debug::trail(self.frames_from(state.cpu, |address| state.stack_word(address)))

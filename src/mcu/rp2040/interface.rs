@@ -158,7 +158,7 @@ impl Inspect for Rp2040 {
     }
 
     fn last_write(&self, address: u32) -> Option<String> {
-        self.bus.writers.last(address).map(|writer| self.describe(writer))
+        self.bus.writers.last(address).map(|writer| self.describe_writer(writer))
     }
 
     fn coverage(&self) -> Vec<u32> {

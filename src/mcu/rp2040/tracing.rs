@@ -1,4 +1,5 @@
-//! What needs the address of each instruction that runs: coverage, who wrote a variable, and the start of `main`, which a poke waits for.
+//! What needs the address of each instruction that runs: coverage, who wrote a variable, and the start of `main`,
+//! which a poke waits for.
 
 use super::{Rp2040, coverage::Coverage, memory::RAM};
 

@@ -62,7 +62,7 @@ struct Cache {
     traces: HashMap<u32, u32>,
     table: Vec<u32>,
     heat: Vec<u8>,
-    /// What the translations take for granted: the state of the flash, and whether there are a guard and marks.
+    /// What the translations take for granted: the state of the flash, and whether there is a guard, or any mark.
     flash_state: (u64, bool),
     is_guarded: bool,
     has_marks: bool,
