@@ -66,11 +66,18 @@ impl LedWriters {
     }
 }
 
-pub fn of_variable(name: &str, variable: &Variable, mcu: &dyn Inspect) -> String {
-    if !mcu.records_writer(variable.address) {
-        return format!("{name}, by a line that was not recorded: `watch` it under --gdb");
+pub fn of_variable(name: &str, variable: &Variable, simulation: &Simulation) -> Option<String> {
+    let mcu = simulation.inspect()?;
+    if variable.addresses().all(|address| mcu.records_writer(address)) {
+        return Some(format!("{name}, {}", by_whom(variable.addresses(), mcu)));
     }
-    format!("{name}, {}", by_whom(variable.addresses(), mcu))
+    // Most likely it is written too often to be recorded, and so will be again at once.
+    let mut later = simulation.clone();
+    later.record_writers([name.to_owned()].into());
+    later.run_until(later.now() + GLANCE);
+    let next = variable.addresses().find_map(|address| later.inspect()?.last_write(address));
+    let hint = next.map_or("`watch` it under --gdb".into(), |line| format!("it is written again by {line}"));
+    Some(format!("{name}, by a line that was not recorded: {hint}"))
 }
 
 fn by_whom(addresses: impl Iterator<Item = u32>, mcu: &dyn Inspect) -> String {

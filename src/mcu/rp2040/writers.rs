@@ -8,6 +8,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 /// A writer's callers are looked for in this much of its stack.
 const STACK_BYTES: usize = 512;
+/// A byte is let go after so many stores, and one more for each so many cycles. To record a loop's counter for good
+/// would make the loop a hundred times as slow.
+const FREE_STORES: u64 = 50_000;
+const CYCLES_PER_STORE: u64 = 1000;
 
 /// For each byte of SRAM, 1 if it is recorded. Translated code reads this too.
 pub type Marks = [u8; RAM_BYTES];
@@ -37,6 +41,7 @@ pub struct Writers {
     /// What the instruction in hand has written. Memory cannot see the core that stores to it.
     unplaced: Vec<usize>,
     last: BTreeMap<usize, Writer>,
+    stores: BTreeMap<usize, u64>,
 }
 
 impl Writers {
@@ -93,7 +98,14 @@ impl Writers {
         let stack = ram.get(cpu.r[SP].wrapping_sub(RAM.start) as usize..).unwrap_or_default();
         let state = Arc::new(CoreState { cpu, stack: stack[..stack.len().min(STACK_BYTES)].to_vec() });
         for offset in self.unplaced.drain(..) {
-            self.last.insert(offset, Writer::Core(state.clone()));
+            let stores = self.stores.entry(offset).or_default();
+            *stores += 1;
+            if *stores <= FREE_STORES + cpu.cycle / CYCLES_PER_STORE {
+                self.last.insert(offset, Writer::Core(state.clone()));
+            } else if let Some(marks) = &mut self.marks {
+                Arc::make_mut(marks)[offset] = 0;
+                self.last.remove(&offset);
+            }
         }
     }
 }

@@ -27,7 +27,7 @@ impl Expectation {
             Condition::Variable(name, ..) => {
                 let (name, variable) =
                     self.variables.iter().find(|(known, _)| name.text().is_ok_and(|name| name == known))?;
-                Some(vec![writers::of_variable(name, variable, simulation.inspect()?)])
+                Some(vec![writers::of_variable(name, variable, simulation)?])
             }
             Condition::Led { places, shows, .. } => {
                 Some(leds.describe(self.wrong_leds(places, *shows, simulation).next()?.0, simulation))

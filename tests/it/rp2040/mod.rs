@@ -116,7 +116,7 @@ fn a_wrong_variable_is_put_down_to_what_last_wrote_it() {
         format!("set_flag {}, from set_both {}, from main {}", line("setter"), line(mark), line("both flags"))
     };
     let expect = |name| format!("wait: 5 ms, expect: {{ variable: {{ '{name}': 99 }}, within: 1 ms }}");
-    let folder = compiled("writers", &["-DROUNDS=1000"]);
+    let folder = compiled("writers", &["-DROUNDS=1000", "-DSPINS=0"]);
     for (before, name, writer) in [
         ("", "flags[1]", flag("first flag")),
         ("", "flags[2]", flag("second flag")),
@@ -137,12 +137,16 @@ fn a_wrong_variable_is_put_down_to_what_last_wrote_it() {
         run(&folder, &test).exits(1).says(&format!("{name}, by {writer}"));
     }
     // The variables are found again in a firmware that takes the first one's place.
-    let other = compiled("writers", &["-DROUNDS=1001"]);
+    let other = compiled("writers", &["-DROUNDS=1001", "-DSPINS=1"]);
     folder.write("other.elf", fs::read(other.path("firmware.elf")).unwrap());
     let steps = format!("wait: 5 ms, set: {{ controller: {{ firmware: other.elf }} }}, {}", expect("hot"));
     run(&folder, &scenario(ON_UART, &steps))
         .exits(1)
         .says(&format!("hot, by count {}", line("other rounds")));
+    run(&other, &scenario(ON_UART, &format!("wait: 20 ms, {}", expect("turns")))).exits(1).says(&format!(
+        "turns, by a line that was not recorded: it is written again by second {}",
+        line("turns")
+    ));
 }
 
 #[test]

@@ -22,12 +22,11 @@ fn some_bytes() -> impl Iterator<Item = u32> {
     RAM.step_by(11)
 }
 
-fn writing_instructions(bench: &Bench) -> Vec<Option<u32>> {
-    let instruction = |address| match bench.chip.bus.writers.last(address)? {
+fn writing_instruction(bench: &Bench, address: u32) -> Option<u32> {
+    match bench.chip.bus.writers.last(address)? {
         Writer::Core(state) => Some(state.cpu.r[PC]),
         Writer::Other(_) => None,
-    };
-    some_bytes().map(instruction).collect()
+    }
 }
 
 /// Compares the plainest way to run with the others, at `stops` evenly spaced instants. Gives what came over USB.
@@ -62,7 +61,11 @@ fn assert_equivalent(start: &Bench, duration: Time, stops: u64, input: &str) -> 
             assert!(other.chip.bus.ram.bytes() == plain.chip.bus.ram.bytes(), "{name}, at {until}");
             assert!(other.outputs == plain.outputs, "{name}, at {until}");
         }
-        assert!(writing_instructions(&covered) == writing_instructions(&debugged), "at {until}");
+        // With no wait skipped, more bytes are written too often to stay recorded.
+        for address in some_bytes().filter(|&address| debugged.chip.records_writer(address)) {
+            let [fast, slow] = [&covered, &debugged].map(|bench| writing_instruction(bench, address));
+            assert_eq!(fast, slow, "{address:#x}, at {until}");
+        }
         if stop == stops / 2 {
             [&mut plain, &mut whole, &mut sliced, &mut debugged, &mut covered]
                 .into_iter()
@@ -212,10 +215,7 @@ fn a_store_on_the_way_into_a_wait_is_recorded_wherever_the_wait_is_looked_for() 
         }
         bench.chip.waiting.next_look = bench.chip.cores[0].cpu.cycle + delay;
         bench.run(Time::us(200));
-        let Some(Writer::Core(state)) = bench.chip.bus.writers.last(VARIABLE) else {
-            panic!("after {delay}")
-        };
-        assert_eq!(state.cpu.r[PC], RAM.start + 12);
+        assert_eq!(writing_instruction(&bench, VARIABLE), Some(RAM.start + 12), "after {delay}");
     }
 }
 

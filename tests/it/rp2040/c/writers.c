@@ -4,7 +4,7 @@
 #define APART __attribute__((noipa))
 
 volatile uint8_t flags[4];
-volatile uint32_t hot, cleared = 1, copied, polled, from_core_1, untouched = 7;
+volatile uint32_t hot, cleared = 1, copied, polled, from_core_1, turns, untouched = 7;
 static uint32_t second_stack[128];
 
 APART void set_flag(int index, uint8_t value) {
@@ -31,6 +31,7 @@ APART void count(uint32_t rounds) {
 
 static void second(void) {
     from_core_1 = 9;  // core 1
+    while (SPINS) turns++;  // turns
     for (;;) {}
 }
 
