@@ -30,7 +30,7 @@ pub enum Misuse {
     NullWrite {
         holder: Option<Static>,
         address: u32,
-        refused: Option<(u32, Calls)>,
+        refused: Option<Refusal>,
     },
     NullCall {
         variable: Option<Static>,
@@ -68,6 +68,15 @@ pub enum Misuse {
     },
     /// A value from a block that these calls allocated decided something before it was written.
     Uninitialised(Calls),
+}
+
+/// A request that the allocator gave null for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub size: u32,
+    pub calls: Calls,
+    /// The blocks that have used the heap up, unless a finding has named them already.
+    pub held: Vec<Block>,
 }
 
 impl Misuse {
@@ -114,8 +123,9 @@ impl Misuse {
             }
             Self::NullWrite { holder, address, refused } => {
                 let name = holder.as_ref().map(|holder| format!(" in `{}`", holder.name)).unwrap_or_default();
-                let cause = refused.as_ref().map(|(size, calls)| {
-                    format!(", after the heap had refused {size} bytes to {}", line(calls))
+                let cause = refused.as_ref().map(|Refusal { size, calls, held }| {
+                    let refusal = format!(", after the heap had refused {size} bytes to {}", line(calls));
+                    if held.is_empty() { refusal } else { format!("{refusal}: {}", holders(held, line)) }
                 });
                 format!(
                     "a write through a null pointer{name} went to address {address}{}",

@@ -11,7 +11,7 @@ mod statics;
 
 pub use heap::{Block, Heap};
 pub use leds::PixelBuffer;
-pub use misuse::Misuse;
+pub use misuse::{Misuse, Refusal};
 pub use stack::Stack;
 pub use statics::{Static, Statics};
 

@@ -40,6 +40,7 @@ misuses! {
     a_write_after_realloc: "WRITE_MOVED" => "use_after_free", "were written after main";
     a_second_free: "FREE_TWICE" => "use_after_free", "were freed again";
     a_leak: "LEAK" => "out_of_memory", "the heap is used up, and refused 40 bytes: main at misuse.c";
+    a_write_after_the_heap_is_used_up: "UNCHECKED" => "null_pointer", "bytes in 4 blocks";
     a_write_through_null: "NULL_WRITE" => "null_pointer", "address 6, after the heap had refused";
     an_index_from_null: "NULL_INDEX" => "null_pointer", "address 32, after the heap had refused";
     a_write_far_from_null: "NULL_FAR" => "null_pointer", "in `game` went to address 290";

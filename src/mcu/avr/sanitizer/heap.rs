@@ -7,7 +7,7 @@ use crate::{
             bus::Bus,
             cpu::{Kind, trap},
         },
-        sanitizer::{Calls, Heap, Misuse},
+        sanitizer::{Calls, Heap, Misuse, Refusal},
     },
     units::Time,
 };
@@ -55,11 +55,6 @@ pub struct Allocator {
 impl Allocator {
     pub fn due(&self) -> Option<Time> {
         self.refused.as_ref()?.1
-    }
-
-    pub fn last_refusal(&self) -> Option<(u32, Calls)> {
-        let (request, _) = self.refused.as_ref()?;
-        Some((request.size?, request.calls.clone()))
     }
 }
 
@@ -145,15 +140,29 @@ impl Bus {
         }
     }
 
+    fn why_refused(&self, request: &Request) -> Misuse {
+        let capacity = self.sanitizer.stack.heap_capacity().saturating_sub(MARGIN);
+        self.sanitizer.heap.refusal(request.size.unwrap_or(0), request.old != 0, capacity)
+    }
+
     pub(super) fn find_refusal(&mut self) {
         let now = self.time();
         let Some((request, due)) = &mut self.sanitizer.allocator.refused else { return };
         if due.take_if(|due| *due <= now).is_some() {
-            let capacity = self.sanitizer.stack.heap_capacity().saturating_sub(MARGIN);
-            let misuse = self.sanitizer.heap.refusal(request.size.unwrap_or(0), request.old != 0, capacity);
-            let calls = request.calls.clone();
-            self.find_misuse_at(calls, misuse);
+            let request = request.clone();
+            let misuse = self.why_refused(&request);
+            self.find_misuse_at(request.calls, misuse);
         }
+    }
+
+    /// A write through the null ends the run before the refusal's own finding is due.
+    pub(super) fn last_refusal(&self) -> Option<Refusal> {
+        let (request, due) = self.sanitizer.allocator.refused.as_ref()?;
+        let held = match due.map(|_| self.why_refused(request)) {
+            Some(Misuse::OutOfMemory { held, .. }) => held,
+            _ => Vec::new(),
+        };
+        Some(Refusal { size: request.size?, calls: request.calls.clone(), held })
     }
 
     /// Stops watching the heap until the firmware starts again, since anything more would be a guess.

@@ -111,7 +111,7 @@ impl Bus {
             Some(&Suspect::Null(holder)) => self.sanitizer.outline.statics.at(holder.into()).cloned(),
             None => None,
         };
-        let refused = self.sanitizer.allocator.last_refusal();
+        let refused = self.last_refusal();
         self.sanitizer.pointers.reported_at = Some(self.site()).filter(|_| !self.cpu.is_ram(address));
         self.find_misuse(Misuse::NullWrite { holder, address: address.into(), refused });
     }

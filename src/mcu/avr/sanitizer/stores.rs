@@ -106,7 +106,7 @@ impl Bus {
                 )
             });
         }
-        let refused = self.sanitizer.allocator.last_refusal();
+        let refused = self.last_refusal();
         self.find_misuse(Misuse::NullWrite { holder: None, address: address.into(), refused });
     }
 

@@ -165,6 +165,10 @@ int main(void) {
     free(kept); /* FREE_TWICE */
 #elif LEAK
     for (;;) kept = malloc(40); /* LEAK */
+#elif UNCHECKED
+    for (uint8_t block = 0; block < 4; block++) kept = malloc(RAMEND / 8);
+    kept = malloc(RAMEND / 2);
+    kept[6] = 1; /* UNCHECKED */
 #elif NULL_WRITE
     kept = malloc(RAMEND);
     kept[6] = 1; /* NULL_WRITE */
