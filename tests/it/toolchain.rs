@@ -29,13 +29,20 @@ pub fn compile(source: &str, chip: &str, flags: &[&str], folder: &Path) {
 
 /// Builds a sketch of the project to `firmware.elf` in `folder`, and leaves the rest in `build`.
 pub fn build_sketch(sketch: &str, chip: &str, folder: &Path) {
+    build_sketch_with(sketch, chip, "", folder);
+}
+
+/// The same, with more flags for the compilers and the linker.
+pub fn build_sketch_with(sketch: &str, chip: &str, flags: &str, folder: &Path) {
     let board = if chip == "atmega2560" { "mega:cpu=atmega2560" } else { "uno" };
     let (sketch, build) = (project(sketch), folder.join("build"));
     std::fs::create_dir_all(&build).unwrap();
     run(Command::new("arduino-builder")
         .args(["-compile", "-tools", "/usr/bin", "-fqbn", &format!("arduino:avr:{board}")])
         .args(["-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"])
-        .args(["-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", "-build-path"])
+        .args(["-prefs", &format!("compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__ {flags}")])
+        .args(["-prefs", &format!("compiler.c.extra_flags={flags}")])
+        .args(["-prefs", &format!("compiler.c.elf.extra_flags={flags}"), "-build-path"])
         .args([&build, &sketch]));
     let elf = build.join(sketch.file_name().unwrap()).with_added_extension("elf");
     std::fs::copy(elf, folder.join("firmware.elf")).unwrap();

@@ -8,9 +8,10 @@ use super::{
 };
 use addr2line::gimli::{self, AttributeValue, EndianSlice, LittleEndian, Operation};
 use object::{Object, ObjectSection};
-use std::{path::PathBuf, sync::Arc};
+use std::{ops::Range, path::PathBuf, sync::Arc};
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type Context<'a> = addr2line::Context<Reader<'a>>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 
 /// The most entries that one variable's type may take to describe.
@@ -25,9 +26,30 @@ fn load(elf: &[u8]) -> Option<gimli::Dwarf<Reader<'_>>> {
     gimli::Dwarf::load(section).ok()
 }
 
-/// A frame's function is empty if DWARF gives only its line.
-pub fn frames(elf: &[u8], pc: u32) -> Option<Vec<Frame>> {
-    let context = addr2line::Context::from_dwarf(load(elf)?).ok()?;
+/// A frame's function is empty if DWARF gives only its line. `function` is the extent of the one that `pc` is in.
+pub fn frames(elf: &[u8], pc: u32, function: Range<u32>) -> Option<Vec<Frame>> {
+    let context = Context::from_dwarf(load(elf)?).ok()?;
+    let frames = recorded_frames(&context, pc)?;
+    match frames.first() {
+        Some(innermost) if !frames.iter().any(Frame::is_users) => {
+            frames_of_the_same_line(&context, innermost, function).or(Some(frames))
+        }
+        _ => Some(frames),
+    }
+}
+
+/// GCC leaves some instructions out of the inlined call that they belong to, such as the last of `digitalRead`.
+/// The others of their line tell which call it is, if they agree.
+fn frames_of_the_same_line(context: &Context, stray: &Frame, function: Range<u32>) -> Option<Vec<Frame>> {
+    let (file, line) = stray.line.as_ref()?;
+    let rows = context.find_location_range(function.start.into(), function.end.into()).ok()?;
+    let alike = rows.filter(|(.., at)| at.file == Some(file) && at.line == Some(*line));
+    let calls = alike.filter_map(|(address, ..)| recorded_frames(context, address as u32));
+    let mut calls = calls.filter(|frames| frames.iter().any(Frame::is_users));
+    calls.next().filter(|first| calls.all(|other| other == *first))
+}
+
+fn recorded_frames(context: &Context, pc: u32) -> Option<Vec<Frame>> {
     let mut found = context.find_frames(pc.into()).skip_all_loads().ok()?;
     let mut frames = Vec::new();
     while let Some(frame) = found.next().ok()? {

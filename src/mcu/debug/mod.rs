@@ -150,10 +150,10 @@ impl DebugInfo {
     /// The frames at a byte address in flash, innermost first. There is always one.
     pub fn frames(&self, elf: &[u8], pc: u32) -> Vec<Frame> {
         let symbol = self.symbols.function_at(pc);
-        let mut frames = dwarf::frames(elf, pc).unwrap_or_default();
+        let function = symbol.map_or(pc..pc, |symbol| symbol.range.clone());
+        let mut frames = dwarf::frames(elf, pc, function.clone()).unwrap_or_default();
         if frames.is_empty() {
-            frames
-                .push(self.stab_line(symbol.map_or(pc, |symbol| symbol.range.start), pc).unwrap_or_default());
+            frames.push(self.stab_line(function.start, pc).unwrap_or_default());
         }
         for frame in &mut frames {
             if frame.function.is_empty() {

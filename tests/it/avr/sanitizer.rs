@@ -1,7 +1,10 @@
 //! Each misuse is a finding at its own line, and sound code that looks like one is none.
 
 use super::{compiled, marked, run, sketch};
-use crate::toolchain::CHIPS;
+use crate::{
+    support::Folder,
+    toolchain::{CHIPS, build_sketch_with},
+};
 
 const BUILDS: [(&str, &[&str]); 2] = [(CHIPS[0], &["-g"]), (CHIPS[1], &["-O2", "-flto", "-gdwarf-2"])];
 const DONE: &str = "expect: { serial: done, within: 20 s }";
@@ -201,4 +204,18 @@ fn with_stabs_a_call_that_was_inlined_is_placed_between_the_sketchs_lines() {
     let ran = run(&folder, CHIPS[0], "", &["wait: 30 ms"]).exits(1);
     ran.says("floating_input")
         .says("from a line that runs between inlined.ino:7 and inlined.ino:9 (-gdwarf-2");
+}
+
+#[test]
+#[ignore = "needs arduino-builder"]
+fn with_dwarf_an_inlined_digital_read_is_placed_at_its_call() {
+    let folder = Folder::new();
+    build_sketch_with(
+        "tests/it/avr/programs/late_test/late_test.ino",
+        CHIPS[0],
+        "-gdwarf-2",
+        &folder.path(""),
+    );
+    let ran = run(&folder, CHIPS[0], "", &["wait: 30 ms"]).exits(1);
+    ran.says("(digitalRead at wiring_digital.c:171, from loop at late_test.ino:5)");
 }
