@@ -219,3 +219,17 @@ fn with_dwarf_an_inlined_digital_read_is_placed_at_its_call() {
     let ran = run(&folder, CHIPS[0], "", &["wait: 30 ms"]).exits(1);
     ran.says("(digitalRead at wiring_digital.c:171, from loop at late_test.ino:5)");
 }
+
+#[test]
+#[ignore = "needs arduino-builder"]
+fn nested_loops_that_fill_one_rank_too_many_are_found() {
+    for flags in ["-DCELL=byte", "-DCELL=int", "-DCELL=byte -O2"] {
+        let judge = |last: u8| {
+            let (folder, sketch) = (Folder::new(), "tests/it/avr/programs/extra_rank/extra_rank.ino");
+            build_sketch_with(sketch, CHIPS[0], &format!("{flags} -DLAST={last}"), &folder.path(""));
+            run(&folder, CHIPS[0], "", &[DONE])
+        };
+        judge(8).exits(1).says("past the end of `board`").says("extra_rank.ino:9");
+        judge(7).exits(0);
+    }
+}

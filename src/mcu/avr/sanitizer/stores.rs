@@ -23,6 +23,8 @@ const DISPLACEMENTS: u16 = 64;
 #[derive(Clone, Copy)]
 pub struct Walk {
     address: u16,
+    /// The first of its stores that have led up to this one in the same variable.
+    began: u16,
     /// From the store before it, if that was in the same variable.
     stride: Option<i16>,
     frame: (Origin, u16),
@@ -195,13 +197,17 @@ impl Bus {
         let (outline, site, mut misuse) = (&self.sanitizer.outline, self.site(), None);
         let registers = std::array::from_fn(|number| self.cpu.register(number as u8));
         let frame = (origin, self.cpu.sp);
-        let mut walk = Walk { address, stride: None, frame, registers, steps: [0; _], is_shared: false };
+        let mut walk =
+            Walk { address, began: address, stride: None, frame, registers, steps: [0; _], is_shared: false };
         if let Some(last) = self.sanitizer.walks.get(&site) {
             walk.steps = std::array::from_fn(|number| registers[number].wrapping_sub(last.registers[number]));
             walk.is_shared = last.is_shared;
             match outline.statics.at(last.address.into()) {
                 Some(from) if from.range.contains(&address.into()) => {
                     walk.stride = Some(address.wrapping_sub(last.address) as i16);
+                    if address > last.address {
+                        walk.began = last.began;
+                    }
                 }
                 Some(from) => {
                     let into = outline.statics.at(address.into());
@@ -237,7 +243,8 @@ impl Bus {
         }
         let is_one_loop =
             last.frame == walk.frame && !matches!(pointer, Pointer::Loaded(_) | Pointer::Tabled);
-        if is_one_loop && is_in_step(last, walk, program.op(site).d, is_saved_in_calls(register)) {
+        let is_same_turn = is_in_step(last, walk, program.op(site).d, is_saved_in_calls(register));
+        if is_one_loop && (is_same_turn || begins_another_row(last, walk, from)) {
             return true;
         }
         if !walk.is_shared {
@@ -255,6 +262,19 @@ impl Bus {
         self.firmware.program().mentions(&addresses)
             || self.firmware.constants().into_iter().any(|constants| constants.windows(2).any(holds))
     }
+}
+
+/// Whether nested loops have filled `from` row by row, and moved their row's pointer on to its end. Loops that go
+/// through a list of variables would have kept a pointer to its start.
+fn begins_another_row(last: &Walk, walk: &Walk, from: &Static) -> bool {
+    let pair = |bytes: &[u8; 32], low: usize| u32::from(u16::from_le_bytes([bytes[low], bytes[low + 1]]));
+    let (start, end) = (from.range.start, from.range.end);
+    (0..32).step_by(2).any(|low| {
+        let row = end.saturating_sub(pair(&last.registers, low));
+        let is_last_row = row < end - start && (end - start).is_multiple_of(row);
+        let has_moved_on = pair(&last.steps, low) == 0 && pair(&walk.registers, low) == end;
+        is_last_row && has_moved_on && u32::from(last.began) < start + row
+    })
 }
 
 /// Whether every register that stood still or counted before the last store did the same before this one.
