@@ -1,6 +1,10 @@
 //! The RP2040 as the board sees any controller.
 
-use super::{Firmware, Rp2040, State, bus::Master, writers::Writers};
+use super::{
+    Firmware, Rp2040, State,
+    bus::Master,
+    writers::{Writers, marked},
+};
 use crate::{
     input::Error,
     mcu::{
@@ -154,7 +158,7 @@ impl Inspect for Rp2040 {
     }
 
     fn records_writer(&self, address: u32) -> bool {
-        self.bus.writers.recorded(address, 1).next().is_some()
+        self.bus.writers.marks().is_some_and(|marks| marked(marks, address, 1).next().is_some())
     }
 
     fn last_write(&self, address: u32) -> Option<String> {

@@ -8,6 +8,7 @@ use super::{
     memory::{RAM, XIP_BASE, load_item},
     peripherals::{sio, timer::Reading},
     system::mpu::Access,
+    writers::marked,
 };
 use std::collections::BTreeMap;
 
@@ -197,8 +198,8 @@ impl Memory for Rehearsal<'_> {
             self.spinlocks &= !self.spinlock(address, BYTES)?;
             return Some(());
         }
-        if self.bus.writers.marks().is_some() {
-            self.recorded.extend(self.bus.writers.recorded(address, BYTES).map(|byte| (byte, self.cycle)));
+        if let Some(marks) = self.bus.writers.marks() {
+            self.recorded.extend(marked(marks, address, BYTES).map(|byte| (byte, self.cycle)));
         }
         let (at, shift) = (address & !3, 8 * (address & 3));
         let mask = u32::MAX >> (32 - 8 * BYTES) << shift;

@@ -58,12 +58,6 @@ impl Writers {
         self.marks.as_deref()
     }
 
-    /// The recorded ones among so many bytes from `address`.
-    #[inline(always)]
-    pub fn recorded(&self, address: u32, bytes: u32) -> impl Iterator<Item = usize> {
-        marked(self.marks(), address, bytes)
-    }
-
     pub fn last(&self, address: u32) -> Option<&Writer> {
         self.last.get(&Ram::offset(address)?)
     }
@@ -77,13 +71,13 @@ impl Writers {
     #[inline(always)]
     pub fn note_store(&mut self, address: u32, bytes: u32) {
         if let Some(marks) = &self.marks {
-            self.unplaced.extend(marked(Some(marks), address, bytes));
+            self.unplaced.extend(marked(marks, address, bytes));
         }
     }
 
     pub fn note_other(&mut self, address: u32, bytes: u32, name: &'static str) {
-        for offset in marked(self.marks.as_deref(), address, bytes) {
-            self.last.insert(offset, Writer::Other(name));
+        if let Some(marks) = &self.marks {
+            self.last.extend(marked(marks, address, bytes).map(|offset| (offset, Writer::Other(name))));
         }
     }
 
@@ -110,8 +104,9 @@ impl Writers {
     }
 }
 
+/// The offsets of the recorded ones among so many bytes from `address`.
 #[inline(always)]
-fn marked(marks: Option<&Marks>, address: u32, bytes: u32) -> impl Iterator<Item = usize> {
+pub fn marked(marks: &Marks, address: u32, bytes: u32) -> impl Iterator<Item = usize> {
     let offsets = (address..address.saturating_add(bytes)).filter_map(Ram::offset);
-    offsets.filter(move |&offset| marks.is_some_and(|marks| marks[offset] != 0))
+    offsets.filter(|&offset| marks[offset] != 0)
 }

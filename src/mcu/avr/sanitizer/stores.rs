@@ -243,8 +243,10 @@ impl Bus {
         }
         let is_one_loop =
             last.frame == walk.frame && !matches!(pointer, Pointer::Loaded(_) | Pointer::Tabled);
-        let is_same_turn = is_in_step(last, walk, program.op(site).d, is_saved_in_calls(register));
-        if is_one_loop && (is_same_turn || begins_another_row(last, walk, from)) {
+        if is_one_loop
+            && (is_in_step(last, walk, program.op(site).d, is_saved_in_calls(register))
+                || begins_another_row(last, walk, from))
+        {
             return true;
         }
         if !walk.is_shared {
